@@ -87,7 +87,7 @@ type Server struct {
 // Start serves the listener until [Server.Shutdown].
 func Start(listener net.Listener, options Options) *Server {
 	s := &Server{
-		Options: options, registry: newRegistry(options.Metrics.Sessions), listener: listener,
+		Options: options, registry: newRegistry(options.Metrics.Sessions), listener: hs2.Unpaced(listener),
 		accepted: make(chan struct{}), connections: map[*connection]struct{}{}, byUser: map[string]int{},
 	}
 	s.Door.Limits, s.Door.ServerQOPs = s.Limits.Limits, s.serverQOPs()

@@ -42,10 +42,6 @@ func lean(socket net.Conn) net.Conn {
 	}
 	s := &leanSocket{Conn: tcp, tcp: tcp, raw: raw}
 	s.in.try, s.out.try = s.in.receive, s.out.send
-	if peer, ok := tcp.RemoteAddr().(*net.TCPAddr); ok && peer.IP.IsLoopback() {
-		// Within one machine there is no queue to spare, and BBR's timer for each packet doubles the cost of a long reply.
-		_ = raw.Control(func(fd uintptr) { _ = unix.SetsockoptString(int(fd), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") })
-	}
 	return s
 }
 

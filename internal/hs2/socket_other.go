@@ -5,3 +5,6 @@ package hs2
 import "net"
 
 func lean(socket net.Conn) net.Conn { return socket }
+
+// Unpaced changes nothing except on Linux.
+func Unpaced(listener net.Listener) net.Listener { return listener }

@@ -8,10 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	pipeBytes = 1 << 20 // The most that Linux allows by default.
-
-)
+const pipeBytes = 1 << 20 // The most that Linux allows by default.
 
 type pipe [2]int
 

@@ -243,7 +243,8 @@ func (s *stream) send(frameSize int, head []byte) (err error) {
 		header = appendSize(s.header[:0], frameSize)
 	}
 	if socket, ok := s.socket.(plainSocket); ok {
-		_, err = socket.writeBoth(header, head, len(head) < frameSize)
+		// A size that came alone goes on alone, so that the client gets its buffer ready meanwhile.
+		_, err = socket.writeBoth(header, head, 0 < len(head) && len(head) < frameSize)
 	} else {
 		_, err = s.socket.Write(slices.Concat(header, head))
 	}
