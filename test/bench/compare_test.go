@@ -22,12 +22,7 @@ type contender struct {
 	cpu, wall []float64 // Microseconds for each statement, in each round.
 }
 
-func rounds() int {
-	if testing.Short() {
-		return 3
-	}
-	return 11
-}
+const usualRounds = 21
 
 // compare runs a workload against a prepared server through each hop.
 func (w workload) compare(b *testing.B, server *preparedServer, hops ...hop) {
@@ -35,7 +30,7 @@ func (w workload) compare(b *testing.B, server *preparedServer, hops ...hop) {
 	for _, h := range hops {
 		contenders = append(contenders, w.enter(b, server, h))
 	}
-	race(b, w.statements, contenders...)
+	race(b, usualRounds, w.statements, contenders...)
 }
 
 func (w workload) enter(b *testing.B, server *preparedServer, h hop) *contender {
@@ -48,11 +43,11 @@ func (w workload) enter(b *testing.B, server *preparedServer, h hop) *contender 
 
 // race gives the contenders turns in rotation, so that a change in the machine's load falls on all alike. A CPU
 // ratio is to the first contender that has a process, within one round.
-func race(b *testing.B, statements int, contenders ...*contender) {
+func race(b *testing.B, rounds, statements int, contenders ...*contender) {
 	for _, c := range contenders {
 		c.turn(b, statements) // To warm up.
 	}
-	for round := range rounds() {
+	for round := range rounds {
 		for i := range contenders {
 			c := contenders[(i+round)%len(contenders)]
 			cpu, wall := c.turn(b, statements)
@@ -60,7 +55,7 @@ func race(b *testing.B, statements int, contenders ...*contender) {
 		}
 	}
 	base := contenders[slices.IndexFunc(contenders, func(c *contender) bool { return c.process != 0 })]
-	rows := []string{"CPU µs/statement\tratio (range)\twall µs/statement\tratio to the first"}
+	rows := []string{"CPU µs/statement\tratio (middle half)\twall µs/statement\tratio to the first"}
 	for _, c := range contenders {
 		cost := "-\t-"
 		if c.process != 0 {
@@ -99,7 +94,8 @@ func ratios(values, base []float64) string {
 	for i := range values {
 		each[i] = values[i] / base[i]
 	}
-	return fmt.Sprintf("%.2fx (%.2f to %.2f)", median(each), slices.Min(each), slices.Max(each))
+	slices.Sort(each)
+	return fmt.Sprintf("%.2fx (%.2f to %.2f)", median(each), each[len(each)/4], each[len(each)*3/4])
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -14,23 +14,45 @@ import (
 	"github.com/hivegate/hivegate/test/lab"
 )
 
+// The columns are those of TPC-H's lineitem.
+const createLineitem = `create table lineitem stored as orc as select
+	cast(id div 4 as bigint) orderkey, cast(id * 7 % 200000 as bigint) partkey, cast(id % 10000 as bigint) suppkey, id % 4 linenumber,
+	cast(id % 50 as decimal(12,2)) quantity, cast(id % 99991 / 7 as decimal(12,2)) extendedprice,
+	cast(id % 11 / 100 as decimal(12,2)) discount, cast(id % 9 / 100 as decimal(12,2)) tax, 'N' returnflag, 'O' linestatus,
+	date_add('1992-01-01', id % 2500) shipdate, date_add('1992-02-01', id % 2400) commitdate, date_add('1992-03-01', id % 2450) receiptdate,
+	'DELIVER IN PERSON' shipinstruct, 'TRUCK' shipmode, substr(md5(cast(id as string)), 6) remark from narrow`
+
 func BenchmarkRealHive(b *testing.B) {
+	// With its cache, Hive 4 would hold each contender's million rows in its heap.
 	hive := lab.Start(b, lab.Options{Settings: map[string]string{"hive.fetch.task.caching": "false"}})
 	lab.Open(b, hive.Addr, user,
 		"create table n as select pos as k from (select posexplode(split(space(999), ' '))) t",
-		"create table million as select a.k * 1000 + b.k as id, repeat('x', 100) as padding from n a cross join n b")
+		"create table narrow as select a.k * 1000 + b.k as id, repeat('x', 100) as padding from n a cross join n b", createLineitem)
 	g := lab.Serve(b, hive.Addr, "--no-fixes")
-	query := startJDBC(b)
+	hops := []hop{direct(hive.Addr), stockHAProxy(b, hive.Addr), gatewayHop(g)}
+	read := startJDBC(b)
+	enter := func(run func(url string) error, urlSuffix string) (contenders []*contender) {
+		for _, h := range hops {
+			contenders = append(contenders, &contender{hop: h, sessions: []func() error{func() error { return run(lab.URL(h.address) + urlSuffix) }}})
+		}
+		return contenders
+	}
 
-	for _, w := range []struct {
-		name, sql        string
-		rows, statements int
-	}{{"short query", "select k from n limit 10", 10, 40}, {"million rows", "select * from million", 1_000_000, 1}} {
-		b.Run(w.name, func(b *testing.B) {
-			enter := func(h hop) *contender {
-				return &contender{hop: h, sessions: []func() error{func() error { return query(h.address, w.sql, w.rows) }}}
+	b.Run("short query", func(b *testing.B) {
+		race(b, 301, 1, enter(func(url string) error { return read(url, "select k from n limit 10", 11, 10) }, "")...)
+	})
+
+	// Turns of a hundredth of the result each keep the JVMs' pauses and the machine's moods out of the ratio.
+	const parts, part = 100, 1_000_000 / 100
+	for _, w := range []struct{ name, table, urlSuffix string }{
+		{"16 columns", "lineitem", ""}, {"2 columns", "narrow", ""}, {"2 columns by 10,000", "narrow", ";fetchSize=10000"},
+	} {
+		b.Run("million rows/"+w.name, func(b *testing.B) {
+			sql := "select * from " + w.table
+			race(b, parts-1, 1, enter(func(url string) error { return read(url, sql, part, part) }, w.urlSuffix)...)
+			for _, c := range enter(func(url string) error { return read(url, sql, 1, 0) }, w.urlSuffix) {
+				require.NoError(b, c.sessions[0]())
 			}
-			race(b, w.statements, enter(direct(hive.Addr)), enter(gatewayHop(g)))
 		})
 	}
 
@@ -56,7 +78,7 @@ func BenchmarkRealHive(b *testing.B) {
 }
 
 // startJDBC keeps one JVM for every run, so that each contender gets the same compiled driver.
-func startJDBC(b *testing.B) (query func(address, sql string, rows int) error) {
+func startJDBC(b *testing.B) (read func(url, sql string, most, expected int) error) {
 	classes, classpath := b.TempDir(), lab.Classpath(b, 4)
 	lab.Run(b, filepath.Join(filepath.Dir(lab.Java(b)), "javac"), "-proc:none", "-cp", classpath, "-d", classes, "testdata/Fetch.java")
 	java := lab.Command(b, lab.Java(b), "-cp", classes+":"+classpath, "Fetch")
@@ -67,9 +89,9 @@ func startJDBC(b *testing.B) (query func(address, sql string, rows int) error) {
 	require.NoError(b, java.Start())
 	b.Cleanup(func() { _, _ = requests.Close(), java.Wait() })
 	answers := bufio.NewScanner(stdout)
-	return func(address, sql string, rows int) error {
-		fmt.Fprintln(requests, lab.URL(address), sql)
-		if answers.Scan(); answers.Text() != fmt.Sprint(rows) {
+	return func(url, sql string, most, expected int) error {
+		fmt.Fprintln(requests, url, most, sql)
+		if answers.Scan(); answers.Text() != fmt.Sprint(expected) {
 			return fmt.Errorf("JDBC answered %q", answers.Text())
 		}
 		return nil

@@ -38,7 +38,7 @@ func BenchmarkRescue(b *testing.B) {
 			return nil
 		}}}
 	}
-	race(b, 10,
+	race(b, usualRounds, 10,
 		enter("hivegate", fakehive.MapJoinOOM),
 		enter("1,000 policies", fakehive.MapJoinOOM, "--policies="+manyPolicies(b, 1000)),
 		enter("10 MB diagnostics", strings.Repeat(fakehive.MapJoinOOM+"\n", 10<<20/len(fakehive.MapJoinOOM))))

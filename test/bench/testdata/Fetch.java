@@ -7,24 +7,47 @@ import java.sql.Statement;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Reads lines of "URL SQL", runs each on a connection that it keeps, and prints the number of rows. */
+/**
+ * Reads lines of "URL ROWS SQL", reads every column of up to that many rows, and prints how many there were.
+ * It keeps a connection for each URL, and a result until it has read past the end.
+ */
 public class Fetch {
+  private final Connection connection;
+  private Statement statement;
+  private ResultSet result;
+
+  private Fetch(String url) throws Exception {
+    connection = DriverManager.getConnection(url, "ada", "secret");
+  }
+
+  private int read(String sql, int wanted) throws Exception {
+    if (statement == null) {
+      statement = connection.createStatement();
+      result = statement.executeQuery(sql);
+    }
+    int columns = result.getMetaData().getColumnCount();
+    for (int count = 0; count < wanted; count++) {
+      if (!result.next()) {
+        statement.close();
+        statement = null;
+        return count;
+      }
+      for (int column = 1; column <= columns; column++) {
+        result.getObject(column);
+      }
+    }
+    return wanted;
+  }
+
   public static void main(String[] args) throws Exception {
-    Map<String, Connection> connections = new HashMap<>();
+    Map<String, Fetch> clients = new HashMap<>();
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in));
     for (String line; (line = requests.readLine()) != null; ) {
-      String[] request = line.split(" ", 2);
-      if (!connections.containsKey(request[0])) {
-        connections.put(request[0], DriverManager.getConnection(request[0], "ada", "secret"));
+      String[] request = line.split(" ", 3);
+      if (!clients.containsKey(request[0])) {
+        clients.put(request[0], new Fetch(request[0]));
       }
-      int count = 0;
-      try (Statement statement = connections.get(request[0]).createStatement();
-          ResultSet rows = statement.executeQuery(request[1])) {
-        for (; rows.next(); count++) {
-          rows.getObject(1);
-        }
-      }
-      System.out.println(count);
+      System.out.println(clients.get(request[0]).read(request[2], Integer.parseInt(request[1])));
     }
   }
 }
