@@ -23,7 +23,7 @@ func (c *connection) execute(call hs2.Message, s *clientSession) (hs2.Message, e
 	if !ok {
 		return nil, &hs2.StatusError{Message: "hivegate: bad ExecuteStatement: its confOverlay is not a map of strings"}
 	}
-	parsed := s.Parse(request.String(hs2.FieldStatement))
+	parsed := s.Parse(request.Text(hs2.FieldStatement))
 	op := &operation{session: s, call: call, light: parsed.Kind == statement.Command || parsed.Kind == statement.DDL && !parsed.ChangesSession}
 	op.place = s.place.Load()
 	c.server.registry.addOperation(op) // First, so that no retry in the session takes itself to be alone.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/apache/thrift/lib/go/thrift"
 )
@@ -16,6 +17,8 @@ const (
 	maxCallElements = 1 << 20
 	// streamChunk is the size above which a relayed reply is passed on in pieces instead of held whole.
 	streamChunk = 64 << 10
+	// longBuffer is the most of such a reply that is held at once.
+	longBuffer = 4 * streamChunk
 	// growth is the factor by which a message's buffer grows when it is full.
 	growth = 4
 )
@@ -40,7 +43,12 @@ type scanner struct {
 	maxElements int
 	overflow    Sink // If set, takes the scanned bytes whenever buf is full.
 	overflowed  io.Writer
+	window      *window // Is buf from the first overflow on.
 }
+
+type window [longBuffer]byte
+
+var windows = sync.Pool{New: func() any { return new(window) }}
 
 func (s *scanner) fail(err error) {
 	if s.err == nil && err != nil {
@@ -70,12 +78,13 @@ func (s *scanner) fill() {
 func (s *scanner) flush() {
 	var err error
 	if s.overflowed == nil {
+		s.window = windows.Get().(*window)
 		s.overflowed, err = s.overflow.Stream(s.buf[:s.pos], unknownSize)
 	} else {
 		_, err = s.overflowed.Write(s.buf[:s.pos])
 	}
 	s.fail(err)
-	s.buf, s.pos, s.ready = s.buf[:copy(s.buf, s.buf[s.pos:])], 0, 0
+	s.buf, s.pos, s.ready = append(s.window[:0], s.buf[s.pos:]...), 0, 0
 }
 
 func (s *scanner) admit(n int) bool {

@@ -3,6 +3,7 @@ package hs2
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"io"
 	"net"
@@ -152,6 +153,9 @@ func (s *stream) read(to Sink) (Message, error) {
 	if scan.message(); scan.err == nil && scan.overflowed != nil {
 		scan.flush()
 	}
+	if scan.window != nil {
+		defer windows.Put(scan.window)
+	}
 	if scan.err != nil {
 		return nil, scan.err
 	}
@@ -200,13 +204,16 @@ func (s *stream) passFrame(to Sink) error {
 	return err
 }
 
-var copyBuffers = sync.Pool{New: func() any { return new([4 * streamChunk]byte) }}
+var copyBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, longBuffer) }}
 
-// copyLong hides the writer's ReadFrom, which would use a small buffer of its own.
+// copyLong writes only full buffers, since each write wakes the client, which can do nothing with half a reply.
 func copyLong(to io.Writer, from io.Reader) (int64, error) {
-	buffer := copyBuffers.Get().(*[4 * streamChunk]byte)
+	buffer := copyBuffers.Get().(*bufio.Writer)
 	defer copyBuffers.Put(buffer)
-	return io.CopyBuffer(struct{ io.Writer }{to}, from, buffer[:])
+	defer buffer.Reset(nil)
+	buffer.Reset(struct{ io.Writer }{to}) // Without its ReadFrom, which would use a small buffer of its own.
+	n, err := buffer.ReadFrom(from)
+	return n, cmp.Or(err, buffer.Flush())
 }
 
 // Stream makes a stream a Sink.

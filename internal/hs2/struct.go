@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/thrift/lib/go/thrift"
 )
@@ -77,6 +78,12 @@ func (s Struct) bytes(id int16) []byte {
 
 // String returns a string field.
 func (s Struct) String(id int16) string { return string(s.bytes(id)) }
+
+// Text is like String without the copy, so it keeps the whole message in memory.
+func (s Struct) Text(id int16) string {
+	text := s.bytes(id)
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
 
 // Int32 returns an i32 or enum field.
 func (s Struct) Int32(id int16) (int32, bool) {

@@ -46,19 +46,10 @@ func steersRerun(chosen overlay.Settings) bool {
 
 // sureToPassGate predicts the safety rules. Hive may materialize a common table expression, with a move task.
 func (s *Statement) sureToPassGate() bool {
-	if s.Kind == statement.Read && !mentionsWith(s.Text) {
+	if s.Kind == statement.Read && !s.HasWith {
 		return true
 	}
 	return !s.Substitutes && (s.fix != nil && s.fix.Proven || s.engine.lessons.isProven(s))
-}
-
-func mentionsWith(text string) bool {
-	for i := 0; i+4 <= len(text); i++ {
-		if text[i]|0x20 == 'w' && strings.EqualFold(text[i:i+4], "with") {
-			return true
-		}
-	}
-	return false
 }
 
 // A takeoverCache remembers, for one set of policies, whose heap errors they retry. Where a policy looks at

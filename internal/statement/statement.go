@@ -41,6 +41,8 @@ type Statement struct {
 	Substitutes bool
 	// Explainable is set when EXPLAIN FORMATTED [EXTENDED] before the text plans it and executes nothing.
 	Explainable bool
+	// HasWith is set when the keyword WITH appears, as it does before a common table expression.
+	HasWith bool
 }
 
 // Parse classifies text in linear time. It allocates only for a SET command.
@@ -85,7 +87,7 @@ func parseSQL(text string) Statement {
 		s = parseDDL(first)
 	}
 
-	s.Substitutes = firstVariable >= 0
+	s.Substitutes, s.HasWith = firstVariable >= 0, found.with || first.is("WITH")
 	if s.Substitutes && s.Kind == Read {
 		s.Kind = Write
 	}
@@ -111,6 +113,7 @@ type findings struct {
 	writeVerb         string
 	script            bool // USING 'command'
 	asQuery           bool // AS SELECT, outside parentheses
+	with              bool
 	escapedQuote      bool
 	severalStatements bool // Only HPL/SQL runs those.
 	malformed         bool
@@ -124,7 +127,9 @@ func survey(l lexer) findings {
 		case previous.isSymbol(';'):
 			found.severalStatements = true
 		case previous.is("AS") && (l.depth == 0 && startsQuery(t) || l.depth == 1 && t.isSymbol('(')):
-			found.asQuery = true
+			found.asQuery, found.with = true, found.with || t.is("WITH")
+		case t.is("WITH"):
+			found.with = true
 		case t.kind == word && found.writeVerb == "":
 			found.writeVerb = writeVerb(t)
 		case t.kind == stringLiteral:

@@ -7,6 +7,17 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
+func TestHasWith(t *testing.T) {
+	for text, want := range map[string]bool{
+		"WITH c AS (select 1) select * from c": true, "((with c as (select 1) select * from c))": true,
+		"select * from (with c as (select 1) select * from c) t": true, "create table t as with c as (select 1) select * from c": true,
+		"insert into t with c as (select 1) select * from c": true,
+		"select 'with', `with`, width, without -- with": false,
+	} {
+		assert.Equal(t, want, Parse(text).HasWith, text)
+	}
+}
+
 func TestParse(t *testing.T) {
 	var (
 		read         = Statement{Kind: Read, Verb: "SELECT", Explainable: true}
@@ -83,8 +94,9 @@ func TestParse(t *testing.T) {
 		},
 	} {
 		for _, text := range texts {
-			want.Text = text
-			assert.Equal(t, want, Parse(text))
+			got := Parse(text)
+			want.Text, want.HasWith = text, got.HasWith
+			assert.Equal(t, want, got)
 		}
 	}
 }

@@ -25,6 +25,15 @@ func BenchmarkHTTP(b *testing.B) {
 	})
 }
 
+// Without SASL's frames, the gateway must find the end of a reply by walking through its rows.
+func BenchmarkNoSASL(b *testing.B) {
+	forBothSizes(b, func(b *testing.B, w workload, server *preparedServer) {
+		address := server.listenWith(b, server.serveBare)
+		w.transport = withoutSASL(server)
+		w.compare(b, server, direct(address), stockHAProxy(b, address), hivegate(b, "jdbc:hive2://"+address+"/;auth=noSasl"))
+	})
+}
+
 // The hop ends the client's TLS.
 func BenchmarkTLS(b *testing.B) {
 	file, trusting := borrowCertificate(b)

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -24,6 +23,8 @@ const (
 	rowBytes = 120
 	// replyHead covers all that differs between two replies of a kind.
 	replyHead = 256
+	// jettyBuffer is the size of the chunks in which HiveServer2 sends a long reply over HTTP.
+	jettyBuffer = 32 << 10
 )
 
 // A preparedServer answers every call at once from bytes made beforehand, so that it leaves the machine to the hop.
@@ -73,7 +74,9 @@ func (s *preparedServer) answer(call []byte) (head, rest []byte) {
 }
 
 // listen serves the binary transport with SASL PLAIN.
-func (s *preparedServer) listen(tb testing.TB) (address string) {
+func (s *preparedServer) listen(tb testing.TB) (address string) { return s.listenWith(tb, s.serve) }
+
+func (s *preparedServer) listenWith(tb testing.TB, serve func(net.Conn)) (address string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(tb, err)
 	tb.Cleanup(func() { _ = listener.Close() })
@@ -83,7 +86,7 @@ func (s *preparedServer) listen(tb testing.TB) (address string) {
 			if err != nil {
 				return
 			}
-			go s.serve(socket)
+			go serve(socket)
 		}
 	}()
 	return listener.Addr().String()
@@ -115,6 +118,21 @@ func (s *preparedServer) serve(socket net.Conn) {
 	}
 }
 
+// serveBare counts on each call, being short, to arrive in one piece.
+func (s *preparedServer) serveBare(socket net.Conn) {
+	defer socket.Close()
+	for call := make([]byte, 4096); ; {
+		n, err := socket.Read(call)
+		if err != nil {
+			return
+		}
+		head, rest := s.answer(call[:n])
+		if _, err = (&net.Buffers{head, rest}).WriteTo(socket); err != nil || head == nil {
+			return
+		}
+	}
+}
+
 func (s *preparedServer) listenHTTP(tb testing.TB) (address string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		call, err := io.ReadAll(r.Body)
@@ -123,8 +141,8 @@ func (s *preparedServer) listenHTTP(tb testing.TB) (address string) {
 		}
 		head, rest := s.answer(call)
 		w.Header().Set("Content-Type", thriftContentType)
-		w.Header().Set("Content-Length", strconv.Itoa(len(head)+len(rest)))
-		_, _ = (&net.Buffers{head, rest}).WriteTo(w) // The client reports it.
+		reply := append(net.Buffers{head}, slices.Collect(slices.Chunk(rest, jettyBuffer))...)
+		_, _ = reply.WriteTo(w) // The client reports it.
 	}))
 	tb.Cleanup(server.Close)
 	return server.Listener.Addr().String()

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
@@ -64,6 +65,24 @@ func logIn(tb testing.TB, socket net.Conn) exchange {
 			buffer, err = readFrame(in, buffer)
 		}
 		return buffer, err
+	}
+}
+
+// withoutSASL knows from the server how long each reply is.
+func withoutSASL(server *preparedServer) transport {
+	return func(tb testing.TB, address string) exchange {
+		socket := connect(tb, address)
+		var reply []byte
+		return func(call []byte) ([]byte, error) {
+			method, _ := headerOf(call)
+			size := len(server.replies[string(method)].bytes)
+			reply = slices.Grow(reply[:0], size)[:size]
+			_, err := socket.Write(call)
+			if err == nil {
+				_, err = io.ReadFull(socket, reply)
+			}
+			return reply, err
+		}
 	}
 }
 

@@ -23,20 +23,27 @@ public class Fetch {
   private int read(String sql, int wanted) throws Exception {
     if (statement == null) {
       statement = connection.createStatement();
-      result = statement.executeQuery(sql);
+      if (!statement.execute(sql)) {
+        return close(0);
+      }
+      result = statement.getResultSet();
     }
     int columns = result.getMetaData().getColumnCount();
     for (int count = 0; count < wanted; count++) {
       if (!result.next()) {
-        statement.close();
-        statement = null;
-        return count;
+        return close(count);
       }
       for (int column = 1; column <= columns; column++) {
         result.getObject(column);
       }
     }
     return wanted;
+  }
+
+  private int close(int count) throws Exception {
+    statement.close();
+    statement = null;
+    return count;
   }
 
   public static void main(String[] args) throws Exception {
