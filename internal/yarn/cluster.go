@@ -1,15 +1,10 @@
 package yarn
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -109,123 +104,6 @@ func (c *cluster) allows(target *url.URL) bool {
 		}
 	}
 	return c.isConfigured(target)
-}
-
-// askLogServers tries a container's NodeManager, and then the servers that have its logs once it is done.
-func (c *cluster) askLogServers(ctx context.Context, of container, ask func(ctx context.Context, api *url.URL) error) error {
-	var apis []*url.URL
-	if node := c.nodeURLs(ctx)[of.node]; node != nil {
-		apis = append(apis, node.JoinPath("ws/v1/node"))
-	}
-	if c.logServer != nil {
-		apis = append(apis, c.logServer.JoinPath("ws/v1/history"))
-	}
-	if c.timelineServer != nil {
-		apis = append(apis, c.timelineServer.JoinPath("ws/v1/applicationhistory"))
-	}
-	var problems []error
-	for i, api := range apis {
-		turn, cancel := withShare(ctx, len(apis)-i)
-		err := ask(turn, api)
-		cancel()
-		if err == nil {
-			return nil
-		}
-		if i == 0 && len(apis) > 1 && errors.Is(err, context.DeadlineExceeded) {
-			delete(c.nodes, of.node) // A node that hangs is not waited for again.
-		}
-		problems = append(problems, err)
-	}
-	return cmp.Or(errors.Join(problems...), fmt.Errorf("%s: its node is unknown or gone, and no log server is configured", of.id))
-}
-
-type logListing struct {
-	ContainerLogInfo oneOrMany[struct{ FileName string }]
-	// Some servers wrap their listings in an object, and others do not.
-	ContainerLogsInfo oneOrMany[logListing]
-}
-
-func (c *cluster) files(ctx context.Context, of container) ([]string, error) {
-	var listings oneOrMany[logListing]
-	err := c.askLogServers(ctx, of, func(ctx context.Context, api *url.URL) error {
-		return c.getJSON(ctx, api.JoinPath("containers", of.id, "logs"), of.query(), c.allows, &listings)
-	})
-	var names []string
-	for _, outer := range listings {
-		for _, listing := range append(outer.ContainerLogsInfo, outer) {
-			for _, file := range listing.ContainerLogInfo {
-				names = append(names, file.FileName)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
-}
-
-// logFraming is room for the lines that a server puts around a log.
-const logFraming = 4 << 10
-
-func (c *cluster) read(ctx context.Context, of container, file string, size int) (string, error) {
-	var body []byte
-	err := c.askLogServers(ctx, of, func(ctx context.Context, api *url.URL) (err error) {
-		query := of.query()
-		query.Set("size", strconv.Itoa(size))
-		body, err = c.get(ctx, api.JoinPath("containerlogs", of.id, file), query, int64(max(size, -size)+logFraming), c.allows)
-		return err
-	})
-	text := string(body)
-	if _, contents, framed := strings.Cut(text, "LogContents:\n"); framed {
-		text = contents
-		if end := strings.LastIndex(text, endOfLog+file); end >= 0 {
-			text = text[:end]
-		}
-	}
-	return text, err
-}
-
-func (c container) query() url.Values {
-	if c.node == "" {
-		return url.Values{}
-	}
-	return url.Values{"nm.id": {c.node}}
-}
-
-func (c *cluster) timeline(ctx context.Context, application, dag string, thorough bool, into *history) error {
-	if c.timelineServer == nil {
-		return nil
-	}
-	list := func(kind, filter, limit string, more url.Values) error {
-		var answer struct{ Entities []entity }
-		query := url.Values{"primaryFilter": {filter}, "limit": {limit}}
-		maps.Copy(query, more)
-		err := c.getJSON(ctx, c.timelineServer.JoinPath("ws/v1/timeline", kind), query, c.isConfigured, &answer)
-		for _, e := range answer.Entities {
-			into.addEntity(e)
-		}
-		return err
-	}
-	if dag == "" {
-		return list("TEZ_DAG_ID", "applicationId:"+application, strconv.Itoa(maxDAGs), nil)
-	}
-	one := func(kind string) error {
-		var e entity
-		err := c.getJSON(ctx, c.timelineServer.JoinPath("ws/v1/timeline", kind, dag), nil, c.isConfigured, &e)
-		into.addEntity(e)
-		return err
-	}
-	if err := one("TEZ_DAG_ID"); err != nil {
-		return err
-	}
-	ofDAG, onlyFailed := "TEZ_DAG_ID:"+dag, url.Values{"secondaryFilter": {"status:FAILED"}}
-	err := errors.Join(list("TEZ_VERTEX_ID", ofDAG, "1000", nil), list("TEZ_TASK_ID", ofDAG, "100", onlyFailed), list("TEZ_TASK_ATTEMPT_ID", ofDAG, "100", onlyFailed))
-	if err != nil || !thorough {
-		return err
-	}
-	// Since Tez 0.9, the plan and the counters are in an entity of their own.
-	if err := one("TEZ_DAG_EXTRA_INFO"); err != nil && !errors.Is(err, errNotFound) {
-		return err
-	}
-	return errors.Join(list("TEZ_TASK_ID", ofDAG, "200", nil), list("TEZ_TASK_ATTEMPT_ID", ofDAG, "200", nil))
 }
 
 // oneOrMany is a JSON list, which YARN writes as a bare object when it has one entry.

@@ -2,6 +2,7 @@ package yarn
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/hivegate/hivegate/classifier"
 )
@@ -19,3 +20,8 @@ func belongs(id, application string) bool {
 
 // compareIDs orders ids of one kind and parent, whose last numbers outgrow their padding.
 func compareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+
+func host(nodeID string) string {
+	name, _, _ := strings.Cut(nodeID, ":")
+	return name
+}

@@ -22,7 +22,7 @@ var (
 // addMasterLog reads the log that the application master keeps for one DAG.
 func (h *history) addMasterLog(dag, log string) {
 	for r := range records(log) {
-		_, message, _ := strings.Cut(r.text, "|: ")
+		message := r.tezMessage()
 		head := message[:min(len(message), 256)]
 		switch {
 		case strings.HasPrefix(message, "[HISTORY]"):

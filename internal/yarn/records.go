@@ -13,6 +13,12 @@ var recordStart = regexp.MustCompile(`^(?:(?:\d[\d/:,.T-]{5,30} +){1,2}\[?(TRACE
 // record is one entry of a Log4j log, with its continuation lines.
 type record struct{ level, text string }
 
+// tezMessage returns what follows the thread and the logger in Tez's layout.
+func (r record) tezMessage() string {
+	_, message, _ := strings.Cut(r.text, "|: ")
+	return message
+}
+
 // records splits a log into its entries. What precedes the first is the end of one that was cut, and is dropped.
 func records(log string) iter.Seq[record] {
 	return func(yield func(record) bool) {

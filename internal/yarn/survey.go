@@ -5,7 +5,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/hivegate/hivegate/classifier"
 )
@@ -41,8 +40,7 @@ func (c *Client) Survey(ctx context.Context, rules *classifier.Classifier, d cla
 		return nil, errors.Join(err, errNotFound)
 	}
 	if errors.Is(err, ErrNoFailure) { // Only a failure has been read in full.
-		w.readHistory(ctx, w.DAG.ID)
-		w.readMasterLog(ctx, w.DAG.ID, -masterLogTail)
+		w.readInFull(ctx)
 	}
 	survey := &Survey{Report: w.Report, Inputs: map[string][]string{}}
 	for _, master := range w.masterFiles[masterLogPrefix+w.DAG.ID] {
@@ -53,7 +51,7 @@ func (c *Client) Survey(ctx context.Context, rules *classifier.Classifier, d cla
 
 func (s *Survey) addWiring(log string) {
 	for r := range records(log) {
-		_, message, _ := strings.Cut(r.text, "|: ")
+		message := r.tezMessage()
 		if groups := loggedInput.FindStringSubmatch(message); groups != nil && !slices.Contains(s.Inputs[groups[2]], groups[1]) {
 			s.Inputs[groups[2]] = append(s.Inputs[groups[2]], groups[1])
 		} else if groups := loggedOutput.FindStringSubmatch(message); groups != nil {
