@@ -13,16 +13,17 @@ const (
 
 var (
 	containerUsage = regexp.MustCompile(`usage: ` + size + ` of ` + size + ` physical`)
+	virtualUsage   = regexp.MustCompile(`used; ` + size + ` of ` + size + ` virtual`)
 	hashTableUsage = regexp.MustCompile(`estimatedmemoryusage: (\d{1,15})() effectivethreshold: (\d{1,15})()`)
 	sortBuffer     = regexp.MustCompile(`sort\.mb ` + number + ` should .{0,100}\(mb\): ?` + number)
-	oversized      = regexp.MustCompile(`requested ?(?:task)?(?:resource|memory)=<?(?:memory:)?` + number + `.{0,100}?(?:maxcontainercapability|maximum allowed allocation|maxmemory)=<?(?:memory:)?` + number)
+	oversized      = regexp.MustCompile(`(?:requested ?(?:task)?(?:resource|memory)=|resourcerequest: ?)<?(?:memory:)?` + number + `.{0,100}?(?:maxcontainercapability|maximum allowed allocation|maxmemory)[=:]<?(?:memory:)?` + number)
 	countLimit     = regexp.MustCompile(`(?:max=|which is more than |maximum was set to:? |exceeds |already has )` + number)
 	exitCode       = regexp.MustCompile(`(?:exitcode[=:] ?|exit code:? (?:is )?|exit status: )(-?\d{1,9})`)
 )
 
 // hangs and deaths are how an attempt ends when it leaves no exception.
 var (
-	hangs  = []string{"timed out after", "appears to make no progress", "failed to report status for"}
+	hangs  = []string{"timed out after", "task timeout set:", "appears to make no progress", "failed to report status for"}
 	deaths = []string{"exitcode=", "non-zero exit code", "exception from container-launch"}
 )
 
@@ -32,6 +33,9 @@ func (d Diagnosis) withFigures(t *trace) Diagnosis {
 	switch d.Class {
 	case ContainerMemoryLimit, AMOOM:
 		d.Memory.UsedMB, d.Memory.AllowedMB = sizes(containerUsage, text)
+		if d.Memory.UsedMB < d.Memory.AllowedMB { // YARN gives both pairs, whichever limit was hit.
+			d.Memory.UsedMB, d.Memory.AllowedMB = sizes(virtualUsage, text)
+		}
 	case MapJoinOOM:
 		d.Memory.UsedMB, d.Memory.AllowedMB = sizes(hashTableUsage, text)
 	case SortBufferOOM:

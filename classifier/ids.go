@@ -65,6 +65,7 @@ func (d Diagnosis) locate(r *report, t *trace) Diagnosis {
 		text := other.detail()
 		searched += len(text)
 		for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c > 'z' || c != '_' && !isAlphanumeric(byte(c)) }) {
+			word = strings.Replace(word, "containercontainer_", "container_", 1) // One of Tez's messages lacks the space.
 			// An attempt's text also names the attempts that it read from, or that used its container before.
 			if strings.Contains(word, "_") && (s.vertexID == "" || strings.HasPrefix(word, "container_")) {
 				d = d.WithID(word)

@@ -17,6 +17,7 @@ var phaseSigns = []struct {
 	{PhasePublish, []string{
 		"hive internal error", "commit_failure", "commit failed", "vertex_rerun_after_commit", "vertex_rerun_in_committing",
 		"error committing", "failed to commit", "commitfailedexception", "commitstateunknownexception", "write conflict",
+		"in committing state", "commit was in progress", "vertex has been committed", "prior mrappmaster attempt",
 		"unable to move source", "exception when loading",
 	}, []string{".MoveTask.", ".DDLTask.", "StatsTask.", ".commitTxn", ".jobCloseOp", ".commitJob", ".Hive.loadTable", ".Hive.loadPartition"}},
 	{PhaseLock, []string{"error in acquiring locks", "snapshot was outdated"}, []string{".acquireLocks"}},
