@@ -165,7 +165,7 @@ func (c *Client) retrying(allowed func(*url.URL) bool) *retryablehttp.Client {
 			return fmt.Errorf("%w: more than %d in a row", errRedirect, maxRedirects)
 		}
 		if !allowed(next.URL) {
-			return fmt.Errorf("%w: %s is neither a node of the cluster nor a configured server; if it holds finished logs, give it as the log or timeline server", errRedirect, endpoint(next.URL))
+			return fmt.Errorf("%w: %s is neither a node of the cluster nor a configured server; give every ResourceManager's URL, and that of any log or timeline server", errRedirect, endpoint(next.URL))
 		}
 		return nil
 	}

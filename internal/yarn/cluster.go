@@ -57,7 +57,7 @@ func (c *cluster) application(ctx context.Context, id string) (Application, erro
 	return app, err
 }
 
-// applicationOf finds the application that a query started. Hive tags it with the query's id.
+// applicationOf finds the application that a query started. Hive 4 tags it with the query's id; Hive 3 does not.
 func (c *cluster) applicationOf(ctx context.Context, queryID string) (string, error) {
 	var answer struct {
 		Apps struct {

@@ -1,14 +1,15 @@
 package yarn
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // askLogServers tries a container's NodeManager, and then the servers that have its logs once it is done.
@@ -62,25 +63,40 @@ func (c *cluster) files(ctx context.Context, of container) ([]string, error) {
 	return slices.Compact(names), err
 }
 
-// logFraming is room for the lines that a server puts around a log.
-const logFraming = 4 << 10
+// maxFrame is room for the lines that a server puts before a log.
+const maxFrame = 4 << 10
+
+// logFrame is those lines. Before Hadoop 2.9 there are none.
+var logFrame = regexp.MustCompile(`^Container: (?:.*\n){1,8}?LogLength:(\d{1,18})\nLogContents:\n`)
+
+// noLogs starts the answer of a log server that lacks the file. Its status is 200 all the same.
+const noLogs = "Can not find logs for container:"
 
 func (c *cluster) read(ctx context.Context, of container, file string, size int) (string, error) {
-	var body []byte
-	err := c.askLogServers(ctx, of, func(ctx context.Context, api *url.URL) (err error) {
-		query := of.query()
-		query.Set("size", strconv.Itoa(size))
-		body, err = c.get(ctx, api.JoinPath("containerlogs", of.id, file), query, int64(max(size, -size)+logFraming), c.allows)
+	query, most := of.query(), max(size, -size)
+	query.Set("size", strconv.Itoa(size))
+	var text string
+	err := c.askLogServers(ctx, of, func(ctx context.Context, api *url.URL) error {
+		page := api.JoinPath("containerlogs", of.id, file)
+		body, err := c.get(ctx, page, query, int64(most+maxFrame), c.allows)
+		if bytes.HasPrefix(body, []byte(noLogs)) {
+			return fmt.Errorf("%s: %w", page.Redacted(), errNotFound)
+		}
+		text = withoutFrame(string(body), most)
 		return err
 	})
-	text := string(body)
-	if _, contents, framed := strings.Cut(text, "LogContents:\n"); framed {
-		text = contents
-		if end := strings.LastIndex(text, endOfLog+file); end >= 0 {
-			text = text[:end]
-		}
-	}
 	return text, err
+}
+
+// withoutFrame goes by the file's length, since a NodeManager sends the aggregated copy after its own if it has both.
+func withoutFrame(answer string, most int) string {
+	groups := logFrame.FindStringSubmatch(answer[:min(len(answer), maxFrame)])
+	if groups == nil {
+		return answer
+	}
+	length, _ := strconv.Atoi(groups[1]) // The pattern admits only numbers that fit.
+	contents := answer[len(groups[0]):]
+	return contents[:min(len(contents), length, most)]
 }
 
 func (c container) query() url.Values {

@@ -76,6 +76,7 @@ func TestTheCauseIsOnlyInTheContainer(t *testing.T) {
 		want classifier.Class
 	}{
 		"stderr":          {map[string]string{"stderr": banner + "Halting due to Out Of Memory Error...\n"}, classifier.TaskOOM},
+		"the JVM exits":   {map[string]string{"stdout": banner + "Terminating due to " + gcOverhead + "\n"}, classifier.TaskOOM},
 		"syslog":          {map[string]string{"syslog_" + attemptID: "2027-01-02 18:00:00,000 [ERROR] [t] |x|: failed\njava.io.IOException: No space left on device\n"}, classifier.QuotaOrDiskFull},
 		"GC log":          {map[string]string{"stdout": gcDump(t).logs[taskContainer]["stdout"]}, classifier.TaskOOM},
 		"an interruption": {map[string]string{"syslog_" + attemptID: "2027-01-02 18:00:00,000 [ERROR] [t] |x|: java.lang.InterruptedException\n"}, classifier.Opaque},

@@ -17,7 +17,7 @@ func duringAttempt(output, attempt string) string {
 	return output
 }
 
-var jvmLine = regexp.MustCompile(`^(?:Exception in thread |Exception: java|Halting due to |Caused by: |\s+at |java\.lang\.\w+Error|` +
+var jvmLine = regexp.MustCompile(`^(?:Exception in thread |Exception: java|Halting due to |Terminating due to |Caused by: |\s+at |java\.lang\.\w+Error|` +
 	`# +(?:java\.lang\.|There is insufficient memory)|Error: Could not |Error occurred during init|Unrecognized VM option|Improperly specified|Invalid (?:maximum|initial) heap|Conflicting collector)`)
 
 // jvmLines keeps what the JVM and Tez print when they die, and drops what scripts and functions print.

@@ -77,6 +77,12 @@ func manager(dump *Dump, node *server, app object) *http.ServeMux {
 	return mux
 }
 
+// framed is a server's answer with some or all of a file of that length.
+func framed(file string, length int, text string) string {
+	return fmt.Sprintf("Container: c on n\nLogAggregationType: LOCAL\n===\nLogType:%s\nLogLastModifiedTime:now\nLogLength:%d\nLogContents:\n%s%s%[1]s.\n***\n\n",
+		file, length, text, endOfLog)
+}
+
 // logs serves a dump as NodeManagers and log servers do.
 func logs(dump *Dump) *http.ServeMux {
 	mux := http.NewServeMux()
@@ -94,7 +100,7 @@ func logs(dump *Dump) *http.ServeMux {
 			http.NotFound(w, r)
 			return
 		}
-		fmt.Fprintf(w, "LogType:%s\nLogContents:\n%s\nEnd of LogType:%[1]s.\n", r.PathValue("file"), text)
+		fmt.Fprint(w, framed(r.PathValue("file"), len(dump.logs[r.PathValue("id")][r.PathValue("file")]), text))
 	})
 	return mux
 }

@@ -54,6 +54,9 @@ func (w *walk) weigh(text, source string) classifier.Diagnosis {
 
 func (w *walk) run(ctx context.Context) (*Report, error) {
 	app, appErr := w.source.application(ctx, w.Diagnosis.Application)
+	if appErr == nil && app.masters == nil && (app.State == "RUNNING" || app.State == "FINISHED") {
+		w.note(fmt.Errorf("the ResourceManager names no master of %s, as it does for a user who may not view the application", app.ID))
+	}
 	for _, master := range app.masters {
 		files, err := w.source.files(ctx, master)
 		if w.note(err); errors.Is(err, errNotFound) {
@@ -96,8 +99,16 @@ func (w *walk) run(ctx context.Context) (*Report, error) {
 
 func (w *walk) read(ctx context.Context, c container, file string, size int) string {
 	text, err := w.source.read(ctx, c, file, size)
-	if !errors.Is(err, errNotFound) { // A JVM that never started has few logs.
+	if !isAbsent(err) { // A JVM that never started has few logs.
 		w.note(err)
 	}
 	return text
+}
+
+// isAbsent reports whether every server that was asked said that it has no such file.
+func isAbsent(err error) bool {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return !slices.ContainsFunc(joined.Unwrap(), func(each error) bool { return !isAbsent(each) })
+	}
+	return errors.Is(err, errNotFound)
 }
