@@ -1,6 +1,9 @@
 package overlay
 
-import "maps"
+import (
+	"maps"
+	"strconv"
+)
 
 // Changes returns what must be laid over s to get the checked settings in wanted: none that are in effect already or
 // belong to another engine, container sizes held within limits, and the JVM options that the new sizes need.
@@ -21,6 +24,9 @@ func (s Settings) Changes(wanted Settings, heapsMB map[Role]int, limits Limits) 
 		if opts, own := wanted[optsKey]; own {
 			if heapMB == 0 && heapFlags(opts) != heapFlags(container.opts) {
 				_, heapMB = heapBounds(opts) // The policy has chosen the heap itself.
+			}
+			if role == TezTask && s.megabytes(string(role)) == 0 && opts != container.opts {
+				changes[string(role)] = strconv.Itoa(container.MB) // Hive ignores the options until the size is set.
 			}
 			container = container.withOpts(opts)
 		}

@@ -22,10 +22,19 @@ var optsKeys = map[Role]string{
 	MRReduce: "mapreduce.reduce.java.opts",
 }
 
+// adminOptsKeys hold the flags that MapReduce puts before a role's own.
+var adminOptsKeys = map[Role]string{
+	MRMap:    "mapreduce.admin.map.child.java.opts",
+	MRReduce: "mapreduce.admin.reduce.child.java.opts",
+}
+
 const (
 	defaultContainerMB = 1024
 	// maxHeapShare is Tez's and MapReduce's default. The rest of a container is for what the JVM needs off its heap.
 	maxHeapShare = 0.8
+	// A heap fraction of -1 tells Tez to give containers below smallContainerMB a smaller share.
+	smallContainerMB = 4096
+	smallHeapShare   = 0.7
 
 	engineKey     = "hive.execution.engine"
 	clusterMaxKey = "yarn.scheduler.maximum-allocation-mb"
@@ -71,12 +80,13 @@ type Container struct {
 	MB, HeapMB int
 
 	role Role
-	// inherited are the flags that Tez puts before opts.
+	// inherited are the flags that Tez or MapReduce puts before opts.
 	inherited, opts string
 	// stored is the value of the role's own options key, which may not be the one in force.
 	stored string
 	// share is the part of the container that the heap gets unless a flag pins it.
 	share  float64
+	bySize bool // Tez picks the share by the container's size.
 	pinned bool
 }
 
@@ -90,17 +100,23 @@ func (s Settings) Container(role Role) Container {
 	if source != TezTask {
 		c.opts = cmp.Or(c.opts, s[childOptsKey])
 	}
-	shareKey := mrShareKey
 	if role == TezTask {
-		shareKey = tezShareKey
 		c.inherited = s[tezSiteKey] + " " + s[tezOptsKey]
+		if source == MRMap { // These flags stop applying once the size is set, so a resize must carry them over.
+			c.opts = strings.TrimSpace(s[adminOptsKeys[source]] + " " + c.opts)
+		}
+		c.share, _ = s.Number(tezShareKey)
+		c.bySize = c.share == -1
+	} else {
+		c.inherited = s[adminOptsKeys[role]]
+		c.share, _ = s.Number(mrShareKey)
 	}
-	if c.share, _ = s.Number(shareKey); c.share <= 0 || c.share >= 1 {
+	if c.share <= 0 || c.share >= 1 {
 		c.share = maxHeapShare
 	}
 
 	if c.MB == 0 && role != TezTask {
-		_, maxMB := heapBounds(c.opts)
+		_, maxMB := heapBounds(c.inherited + " " + c.opts)
 		c.MB = wholeMB(float64(maxMB) / c.share) // MapReduce fits the container to a pinned heap.
 	}
 	c.MB = cmp.Or(c.MB, defaultContainerMB)
@@ -111,8 +127,16 @@ func (c Container) withOpts(opts string) Container {
 	initialMB, maxMB := heapBounds(c.inherited + " " + opts)
 	c.opts = opts
 	c.pinned = initialMB > 0 || maxMB > 0
-	c.HeapMB = cmp.Or(maxMB, max(initialMB, part(c.MB, c.share)))
+	c.HeapMB = cmp.Or(maxMB, max(initialMB, c.freeHeapMB(c.MB)))
 	return c
+}
+
+// freeHeapMB is the heap in a container of mb if no flag pins it.
+func (c Container) freeHeapMB(mb int) int {
+	if c.bySize && mb < smallContainerMB {
+		return part(mb, smallHeapShare)
+	}
+	return part(mb, c.share)
 }
 
 // Limits bound a container's size.
@@ -141,7 +165,7 @@ func (c Container) resize(mb, heapMB int, limits Limits) Settings {
 		mb = max(mb, c.MB)
 	}
 
-	unaided := part(mb, c.share)
+	unaided := c.freeHeapMB(mb)
 	if c.pinned {
 		unaided = c.HeapMB
 	}

@@ -65,11 +65,36 @@ func NearestKey(key string) string {
 	return Nearest(key, slices.Sorted(maps.Keys(knownKeys())))
 }
 
-// Effective returns the key's value, or else its built-in default if it is a number or a boolean. `SET -v` leaves
-// Tez's defaults out.
+// inheritedFrom gives the MapReduce key whose value Hive copies to a Tez key that is not set. Even MapReduce's
+// default then beats Tez's.
+var inheritedFrom = map[string]string{
+	"tez.runtime.io.sort.mb":                           "mapreduce.task.io.sort.mb",
+	"tez.runtime.io.sort.factor":                       "mapreduce.task.io.sort.factor",
+	"tez.runtime.sort.spill.percent":                   "mapreduce.map.sort.spill.percent",
+	"tez.runtime.combine.min.spills":                   "mapreduce.map.combine.minspills",
+	"tez.runtime.compress":                             "mapreduce.map.output.compress",
+	"tez.runtime.shuffle.parallel.copies":              "mapreduce.reduce.shuffle.parallelcopies",
+	"tez.runtime.shuffle.fetch.failures.limit":         "mapreduce.reduce.shuffle.maxfetchfailures",
+	"tez.runtime.shuffle.connect.timeout":              "mapreduce.reduce.shuffle.connect.timeout",
+	"tez.runtime.shuffle.read.timeout":                 "mapreduce.reduce.shuffle.read.timeout",
+	"tez.runtime.shuffle.fetch.buffer.percent":         "mapreduce.reduce.shuffle.input.buffer.percent",
+	"tez.runtime.shuffle.memory.limit.percent":         "mapreduce.reduce.shuffle.memory.limit.percent",
+	"tez.runtime.shuffle.merge.percent":                "mapreduce.reduce.shuffle.merge.percent",
+	"tez.runtime.shuffle.memory-to-memory.enable":      "mapreduce.reduce.merge.memtomem.enabled",
+	"tez.runtime.shuffle.memory-to-memory.segments":    "mapreduce.reduce.merge.memtomem.threshold",
+	"tez.runtime.task.input.post-merge.buffer.percent": "mapreduce.reduce.input.buffer.percent",
+}
+
+// Effective returns the key's value, or else the one that it inherits, or else its built-in default if it is a number
+// or a boolean. `SET -v` shows only the first for Tez's keys.
 func (s Settings) Effective(key string) (string, bool) {
 	if value, set := s[key]; set {
 		return value, true
+	}
+	if source, inherits := inheritedFrom[key]; inherits {
+		if value, known := s.Effective(source); known {
+			return value, true
+		}
 	}
 	fallback := knownKeys()[key].fallback
 	return fallback, fallback != ""

@@ -89,6 +89,13 @@ func TestChanges(t *testing.T) {
 			Settings{size: "-1", mapSize: "1000", mapOpts: "-Dx=y -Xmx700m"}, Settings{size: "2000"},
 			Settings{size: "2000", opts: "-Dx=y -Xmx1400m"}, limits,
 		},
+		"the switch keeps the administrator's options": {
+			Settings{size: "-1", mapSize: "1000", mapOpts: "-Dx=y", "mapreduce.admin.map.child.java.opts": "-Duser.timezone=UTC -Xmx500m"}, Settings{size: "2000"},
+			Settings{size: "2000", opts: "-Duser.timezone=UTC -Dx=y -Xmx1000m"}, limits,
+		},
+		"new options need the switch even if the size stays": {
+			Settings{size: "-1", mapSize: "1000"}, Settings{size: "1000", opts: "-verbose:gc"}, Settings{size: "1000", opts: "-verbose:gc"}, limits,
+		},
 		"the switch wakes no dormant options": {
 			Settings{size: "-1", opts: "-Xmx64m"}, Settings{size: "2048"}, Settings{size: "2048", opts: ""}, limits,
 		},
@@ -112,13 +119,49 @@ func TestChanges(t *testing.T) {
 		"nor on HS2's word":          {Settings{size: "6000"}, Settings{size: "12000"}, Settings{}, Limits{CapMB: 8192, ClusterMB: 4096}},
 		"another engine's keys":      {Settings{engineKey: "mr"}, Settings{size: "4096", "tez.runtime.io.sort.mb": "5"}, Settings{}, limits},
 		"values that hold already":   {Settings{"hive.map.aggr": "FALSE"}, Settings{"hive.map.aggr": "false"}, Settings{}, limits},
-		"defaults that SET -v hides": {Settings{}, Settings{"tez.runtime.shuffle.fetch.buffer.percent": "0.90"}, Settings{}, limits},
+		"defaults that SET -v hides": {Settings{}, Settings{"tez.runtime.unordered.output.buffer.size-mb": "100.0"}, Settings{}, limits},
 		"a refused container shrinks, with both heap flags": {
 			Settings{size: "20000", opts: "-Xms16g -Xmx16g"}, Settings{size: "5000"}, Settings{size: "4000", opts: "-Xms3200m -Xmx3200m"},
 			Limits{CapMB: 8192, ClusterMB: 4000, Confirmed: true},
 		},
 	} {
 		assert.Equal(t, c.want, c.session.Changes(c.wanted, nil, c.limits), name)
+	}
+}
+
+func TestTezInheritsMapReducesSettings(t *testing.T) {
+	const sortMB, fetchShare = "tez.runtime.io.sort.mb", "tez.runtime.shuffle.fetch.buffer.percent"
+	for _, c := range []struct {
+		session Settings
+		key     string
+		want    float64
+	}{
+		{Settings{"mapreduce.task.io.sort.mb": "512"}, sortMB, 512},
+		{Settings{"mapreduce.task.io.sort.mb": "512", sortMB: "64"}, sortMB, 64},
+		{Settings{}, fetchShare, 0.7},
+		{Settings{}, "tez.runtime.combine.min.spills", 3},
+	} {
+		got, _ := c.session.Number(c.key)
+		assert.Equal(t, c.want, got, c.session)
+	}
+	for tez, mr := range inheritedFrom {
+		assert.True(t, Known(tez) && Known(mr), tez)
+		assert.True(t, !Tuning(tez) || Tuning(mr), "a backtest needs %s", mr)
+	}
+}
+
+func TestHeapOfAContainer(t *testing.T) {
+	for _, c := range []struct {
+		session Settings
+		role    Role
+		want    int
+	}{
+		{Settings{size: "2000"}, TezTask, 1600},
+		{Settings{size: "2000", tezShareKey: "-1"}, TezTask, 1400},
+		{Settings{size: "5000", tezShareKey: "-1"}, TezTask, 4000},
+		{Settings{mapSize: "2000", "mapreduce.admin.map.child.java.opts": "-Xmx900m"}, MRMap, 900},
+	} {
+		assert.Equal(t, c.want, c.session.Container(c.role).HeapMB, c.session)
 	}
 }
 

@@ -22,8 +22,9 @@ var (
 		"hive.auto.convert.", "hive.mapjoin.", "hive.map.aggr", "hive.exec.reducers.", "hive.optimize.sort.",
 		"hive.exec.orc.memory.", "hive.cbo.enable", "hive.vectorized.execution.enabled", "hive.query.reexecution.max.",
 		"tez.runtime.io.sort.mb", "tez.runtime.unordered.", "tez.task.scale.memory.enabled", "tez.am.resource.",
+		"mapreduce.task.io.sort.mb",
 	}
-	sizingKeys = []string{engineKey, clusterMaxKey, childOptsKey, tezShareKey, mrShareKey, tezOptsKey, tezSiteKey}
+	sizingKeys = []string{engineKey, clusterMaxKey, childOptsKey, tezShareKey, mrShareKey, tezOptsKey, tezSiteKey, adminOptsKeys[MRMap], adminOptsKeys[MRReduce]}
 )
 
 // Redacted returns settings that are safe to store and show: JVM options keep only their heap flags, and values that

@@ -8,7 +8,7 @@ cases:
       settings: {}
     expect:
       policy: shuffle-oom
-      overlay: {tez.runtime.shuffle.fetch.buffer.percent: 0.45, tez.runtime.shuffle.memory.limit.percent: 0.125}
+      overlay: {tez.runtime.shuffle.fetch.buffer.percent: 0.35, tez.runtime.shuffle.memory.limit.percent: 0.125}
 
   - name: uses MapReduce's keys there
     facts:
@@ -16,3 +16,10 @@ cases:
       settings: {hive.execution.engine: mr}
     expect:
       overlay: {mapreduce.reduce.shuffle.input.buffer.percent: 0.35, mapreduce.reduce.shuffle.memory.limit.percent: 0.125}
+
+  - name: halves what Tez took over from MapReduce's keys
+    facts:
+      failure: {class: shuffle_oom}
+      settings: {mapreduce.reduce.shuffle.input.buffer.percent: 0.4, mapreduce.reduce.shuffle.memory.limit.percent: 0.1}
+    expect:
+      overlay: {tez.runtime.shuffle.fetch.buffer.percent: 0.2, tez.runtime.shuffle.memory.limit.percent: 0.05}

@@ -20,3 +20,11 @@ cases:
     facts:
       settings: {hive.tez.container.size: 2048}
     expect: {retry: false, advice: cores}
+
+  - name: shrinks only the MapReduce container that is too large
+    error: |
+      REDUCE capability required is more than the supported max container capability in the cluster. Killing the Job. reduceResourceRequest: <memory:9000, vCores:1> maxContainerCapability:<memory:4096, vCores:4>
+    facts:
+      settings: {hive.execution.engine: mr, mapreduce.map.memory.mb: 1024, mapreduce.reduce.memory.mb: 9000}
+    expect:
+      overlay: {mapreduce.reduce.memory.mb: 4096}

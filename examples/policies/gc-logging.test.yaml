@@ -13,3 +13,12 @@ cases:
       settings: {hive.execution.engine: tez, hive.tez.container.size: 1024, hive.tez.java.opts: -Xmx800m -verbose:gc}
     expect:
       overlay: {hive.tez.container.size: 1920, hive.tez.java.opts: -verbose:gc -Xmx1536m}
+
+  - name: carries MapReduce's options over if Hive was using those
+    facts:
+      failure: {class: task_oom}
+      settings: {hive.tez.container.size: -1, mapreduce.map.memory.mb: 1024, mapreduce.map.java.opts: -Xmx700m}
+    expect:
+      overlay:
+        hive.tez.container.size: 1024
+        hive.tez.java.opts: -Xmx700m -verbose:gc -XX:+IgnoreUnrecognizedVMOptions -XX:+PrintGCTimeStamps

@@ -5,11 +5,14 @@ when: failure.class == "task_oom" && engine == "tez" && failure.gc.verdict != "l
 retry:
   - when: failure.gc.collections == 0
     overlay:
-      # Hive ignores hive.tez.java.opts unless the container's size is set too.
+      # Until the container's size is set, Hive takes MapReduce's options instead of hive.tez.java.opts.
       hive.tez.container.size: {expr: memory.container_mb}
       # Java 8 needs the last option, and later versions no longer know it.
       hive.tez.java.opts:
-        expr: settings["hive.tez.java.opts"] + " -verbose:gc -XX:+IgnoreUnrecognizedVMOptions -XX:+PrintGCTimeStamps"
+        expr: >-
+          (number("hive.tez.container.size") > 0 ? settings["hive.tez.java.opts"]
+          : trim(settings["mapreduce.admin.map.child.java.opts"] + " " + settings["mapreduce.map.java.opts"]))
+          + " -verbose:gc -XX:+IgnoreUnrecognizedVMOptions -XX:+PrintGCTimeStamps"
   - when: failure.gc.suggested_heap_mb > 0
     resize:
       heap_mb: {expr: failure.gc.suggested_heap_mb}
