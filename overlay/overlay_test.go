@@ -142,7 +142,7 @@ func TestTezInheritsMapReducesSettings(t *testing.T) {
 		{Settings{}, "tez.runtime.combine.min.spills", 3},
 	} {
 		got, _ := c.session.Number(c.key)
-		assert.Equal(t, c.want, got, c.session)
+		assert.InDelta(t, c.want, got, 0, c.session)
 	}
 	for tez, mr := range inheritedFrom {
 		assert.True(t, Known(tez) && Known(mr), tez)
