@@ -25,5 +25,6 @@ type Exchange interface {
 // Layer signs or encrypts messages, one for each Thrift frame. One goroutine may wrap while another unwraps.
 type Layer interface {
 	Wrap(message []byte) ([]byte, error)
+	// Unwrap may return a part of the token.
 	Unwrap(token []byte) ([]byte, error)
 }

@@ -67,5 +67,5 @@ func (i *initiation) confirm(token []byte) (_ *securityContext, err error) {
 	if len(answer.Subkey.KeyValue) > 0 {
 		context.key, context.acceptorSubkey = answer.Subkey, true
 	}
-	return context, requireAES("the session key", context.key.KeyType)
+	return context, context.deriveKeys()
 }

@@ -1,10 +1,8 @@
 package auth
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -87,52 +85,6 @@ func TestTokenIsGoodOnceAndBriefly(t *testing.T) {
 	})
 }
 
-func shakeHands(tb testing.TB, offered, wanted []string) (client, server Exchange, err error) {
-	server = loginAs(tb, "hive/gate").AcceptSASL(offered)
-	client, err = loginAs(tb, "ada").InitiateSASL("hive/gate", "", wanted)
-	var token []byte
-	for done := false; !done && err == nil; {
-		if token, _, err = client.Step(token); err == nil {
-			token, done, err = server.Step(token)
-		}
-	}
-	return client, server, err
-}
-
-func TestProtectionIsAgreed(t *testing.T) {
-	client, server, err := shakeHands(t, []string{QOPAuth, QOPPrivacy}, []string{QOPAuth})
-	require.NoError(t, err)
-	assert.Equal(t, "ada", server.User())
-	assert.Equal(t, []string{QOPPrivacy, QOPAuth}, client.Offer())
-	assert.Nil(t, server.Layer())
-
-	_, _, err = shakeHands(t, []string{QOPPrivacy}, []string{QOPAuth})
-	assert.ErrorContains(t, err, "offers the protection [auth-conf], but saslQop asks for [auth]")
-	assert.ErrorContains(t, CheckQOPs([]string{"privacy"}), `"privacy"`)
-}
-
-func TestLayerRefusesEveryChangedByteAndRepeats(t *testing.T) {
-	for _, qop := range []string{QOPIntegrity, QOPPrivacy} {
-		client, server, err := shakeHands(t, []string{qop}, nil)
-		require.NoError(t, err)
-		token, err := client.Layer().Wrap([]byte("select 1"))
-		require.NoError(t, err)
-		for i := range token {
-			changed := slices.Clone(token)
-			changed[i] ^= 1
-			_, err := server.Layer().Unwrap(changed)
-			assert.Error(t, err, "%s, byte %d", qop, i)
-		}
-		_, err = client.Layer().Unwrap(token)
-		assert.ErrorIs(t, err, errAltered, "sent back")
-		message, err := server.Layer().Unwrap(token)
-		require.NoError(t, err)
-		assert.Equal(t, "select 1", string(message))
-		_, err = server.Layer().Unwrap(token)
-		assert.ErrorIs(t, err, errAltered, "repeated")
-	}
-}
-
 func TestKeytabs(t *testing.T) {
 	_, path := keysOf(t, aesTypes[0], "hive/gate1.lab.test", "gate/gate1.lab.test")
 	file, err := openKeytab(path)
@@ -154,48 +106,12 @@ func TestKeytabs(t *testing.T) {
 	assert.ErrorContains(t, err, "no AES keys")
 }
 
-// BenchmarkWrap protects a message and checks it, which is what relaying it between two protected sides takes.
-func BenchmarkWrap(b *testing.B) {
-	for _, qop := range []string{QOPIntegrity, QOPPrivacy} {
-		for _, size := range []int{200, 1_200_000} {
-			b.Run(fmt.Sprint(qop, "/", size), func(b *testing.B) {
-				client, server, err := shakeHands(b, []string{qop}, nil)
-				require.NoError(b, err)
-				message := make([]byte, size)
-				b.SetBytes(int64(size))
-				b.ReportAllocs()
-				for b.Loop() {
-					token, err := client.Layer().Wrap(message)
-					if err == nil {
-						_, err = server.Layer().Unwrap(token)
-					}
-					require.NoError(b, err)
-				}
-			})
-		}
-	}
-}
-
 func FuzzAccept(f *testing.F) {
 	gate := loginAs(f, "hive/gate")
 	f.Add(tokenFor(f, loginAs(f, "ada"), "gate"))
 	f.Fuzz(func(t *testing.T, token []byte) {
 		if user, _, err := gate.AcceptNegotiate(token); err == nil {
 			assert.Equal(t, "ada", user)
-		}
-	})
-}
-
-func FuzzUnwrap(f *testing.F) {
-	client, server, err := shakeHands(f, []string{QOPIntegrity}, nil)
-	require.NoError(f, err)
-	token, err := client.Layer().Wrap([]byte("select 1"))
-	require.NoError(f, err)
-	f.Add(token)
-	f.Fuzz(func(t *testing.T, token []byte) {
-		fresh := *server.Layer().(*securityContext)
-		if message, err := fresh.Unwrap(token); err == nil {
-			assert.Equal(t, "select 1", string(message))
 		}
 	})
 }

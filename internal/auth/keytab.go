@@ -11,22 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/oiweiwei/gokrb5.fork/v9/iana/etypeID"
 	"github.com/oiweiwei/gokrb5.fork/v9/keytab"
 )
-
-// aesTypes are the only encryption types used, in order of preference. Java 8 knows just the first two.
-var aesTypes = []int32{
-	etypeID.AES256_CTS_HMAC_SHA1_96, etypeID.AES128_CTS_HMAC_SHA1_96,
-	etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128,
-}
-
-func requireAES(what string, encryptionType int32) error {
-	if !slices.Contains(aesTypes, encryptionType) {
-		return fmt.Errorf("%s has encryption type %d, and only AES is supported", what, encryptionType)
-	}
-	return nil
-}
 
 // keytabFile follows a keytab through rotations.
 type keytabFile struct {

@@ -76,6 +76,9 @@ func (e *gssapiExchange) acceptTicket(k *Kerberos, token []byte) ([]byte, error)
 		return nil, err
 	}
 	e.context = accepted.context
+	if err := e.context.deriveKeys(); err != nil {
+		return nil, err
+	}
 	offer := func([]byte) ([]byte, error) {
 		e.next = func(token []byte) ([]byte, error) { return nil, e.acceptChoice(accepted, token) }
 		return e.writeTerms(qopMask(e.qops))

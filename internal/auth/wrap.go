@@ -3,14 +3,11 @@ package auth
 import (
 	"bytes"
 	"crypto/hmac"
-	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/oiweiwei/gokrb5.fork/v9/crypto"
-	"github.com/oiweiwei/gokrb5.fork/v9/crypto/etype"
 	"github.com/oiweiwei/gokrb5.fork/v9/iana/keyusage"
 	"github.com/oiweiwei/gokrb5.fork/v9/types"
 )
@@ -37,23 +34,29 @@ type securityContext struct {
 	acceptorSubkey bool
 	encrypt        bool   // Seal what is sent, and refuse what arrives unsealed.
 	sent, received uint64 // the next sequence numbers
+	out, in        *cipher
 }
 
 // sequenceNumber reads an initial sequence number, which some peers encode as signed.
 func sequenceNumber(n int64) uint64 { return uint64(uint32(n)) } // Truncation is the point.
 
-func randomKeyLike(key types.EncryptionKey) types.EncryptionKey {
-	key.KeyValue = make([]byte, len(key.KeyValue))
-	_, _ = rand.Read(key.KeyValue) // It never fails.
-	return key
+// deriveKeys must precede Wrap and Unwrap. A login over HTTP needs neither.
+func (c *securityContext) deriveKeys() (err error) {
+	own, peers := uint32(keyusage.GSSAPI_INITIATOR_SEAL), uint32(keyusage.GSSAPI_ACCEPTOR_SEAL)
+	if c.acceptor {
+		own, peers = peers, own
+	}
+	if c.out, err = newCipher(c.key, own); err == nil {
+		c.in, err = newCipher(c.key, peers)
+	}
+	return err
 }
 
-// header returns a header as it is authenticated, without extra count and rotation, and the sender's key usage.
-func (c *securityContext) header(byAcceptor, seal bool, sequence uint64) (header []byte, usage uint32) {
-	header, usage = []byte{0x05, 0x04, 0, 0xff, 0, 0, 0, 0}, keyusage.GSSAPI_INITIATOR_SEAL
+// header returns a header as it is authenticated, without extra count and rotation.
+func (c *securityContext) header(byAcceptor, seal bool, sequence uint64) []byte {
+	header := append(make([]byte, 0, headerSize), 0x05, 0x04, 0, 0xff, 0, 0, 0, 0)
 	if byAcceptor {
 		header[flagsOffset] |= fromAcceptor
-		usage = keyusage.GSSAPI_ACCEPTOR_SEAL
 	}
 	if seal {
 		header[flagsOffset] |= sealed
@@ -61,31 +64,22 @@ func (c *securityContext) header(byAcceptor, seal bool, sequence uint64) (header
 	if c.acceptorSubkey {
 		header[flagsOffset] |= withAcceptorSubkey
 	}
-	return binary.BigEndian.AppendUint64(header, sequence), usage
+	return binary.BigEndian.AppendUint64(header, sequence)
 }
 
 func (c *securityContext) Wrap(message []byte) ([]byte, error) {
-	cipher, err := crypto.GetEtype(c.key.KeyType)
-	if err != nil {
-		return nil, err
-	}
-	header, usage := c.header(c.acceptor, c.encrypt, c.sent)
+	header := c.header(c.acceptor, c.encrypt, c.sent)
 	c.sent++
-	covered := slices.Concat(message, header)
 	if c.encrypt {
-		_, body, err := cipher.EncryptMessage(c.key.KeyValue, covered, usage)
-		return slices.Concat(header, body), err
+		encrypted, tag, err := c.out.seal(message, header)
+		return slices.Concat(header, encrypted, tag), err
 	}
-	checksum, err := cipher.GetChecksumHash(c.key.KeyValue, covered, usage)
+	checksum := c.out.sign(message, header)
 	binary.BigEndian.PutUint16(header[extraOffset:], uint16(len(checksum))) // At most 24.
-	return slices.Concat(header, message, checksum), err
+	return slices.Concat(header, message, checksum), nil
 }
 
 func (c *securityContext) Unwrap(token []byte) ([]byte, error) {
-	cipher, err := crypto.GetEtype(c.key.KeyType)
-	if err != nil {
-		return nil, err
-	}
 	if len(token) <= headerSize {
 		return nil, fmt.Errorf("a protected message of %d bytes is too short", len(token))
 	}
@@ -93,19 +87,20 @@ func (c *securityContext) Unwrap(token []byte) ([]byte, error) {
 	if c.encrypt && !isSealed {
 		return nil, errors.New("a message arrived unencrypted although auth-conf was agreed")
 	}
-	header, usage := c.header(!c.acceptor, isSealed, c.received)
+	header := c.header(!c.acceptor, isSealed, c.received)
 	if !bytes.Equal(token[:extraOffset], header[:extraOffset]) || !bytes.Equal(token[sequenceOffset:headerSize], header[sequenceOffset:]) {
 		return nil, errAltered
 	}
 	body := token[headerSize:]
-	rotation := int(binary.BigEndian.Uint16(token[rotationOffset:])) % len(body)
-	body = slices.Concat(body[rotation:], body[:rotation])
+	if rotation := int(binary.BigEndian.Uint16(token[rotationOffset:])) % len(body); rotation > 0 {
+		body = slices.Concat(body[rotation:], body[:rotation])
+	}
 
 	open := c.checkSignature
 	if isSealed {
 		open = c.decrypt
 	}
-	message, ok := open(cipher, usage, header, binary.BigEndian.Uint16(token[extraOffset:]), body)
+	message, ok := open(header, binary.BigEndian.Uint16(token[extraOffset:]), body)
 	if !ok {
 		return nil, errAltered
 	}
@@ -113,24 +108,20 @@ func (c *securityContext) Unwrap(token []byte) ([]byte, error) {
 	return message, nil
 }
 
-func (c *securityContext) decrypt(cipher etype.EType, usage uint32, header []byte, padding uint16, body []byte) ([]byte, bool) {
-	trailer := int(padding) + headerSize
-	if len(body) < cipher.GetConfounderByteSize()+trailer+cipher.GetHMACBitLength()/8 {
-		return nil, false
-	}
-	plain, err := cipher.DecryptMessage(c.key.KeyValue, body, usage)
+func (c *securityContext) decrypt(header []byte, padding uint16, body []byte) ([]byte, bool) {
+	plain, ok := c.in.open(body)
 	binary.BigEndian.PutUint16(header[extraOffset:], padding)
-	if err != nil || !bytes.HasSuffix(plain, header) {
+	end := len(plain) - int(padding) - headerSize
+	if !ok || end < 0 || !bytes.HasSuffix(plain, header) {
 		return nil, false
 	}
-	return plain[:len(plain)-trailer], true
+	return plain[:end], true
 }
 
-func (c *securityContext) checkSignature(cipher etype.EType, usage uint32, header []byte, checksumSize uint16, body []byte) ([]byte, bool) {
+func (c *securityContext) checkSignature(header []byte, checksumSize uint16, body []byte) ([]byte, bool) {
 	end := len(body) - int(checksumSize)
 	if end < 0 {
 		return nil, false
 	}
-	checksum, err := cipher.GetChecksumHash(c.key.KeyValue, slices.Concat(body[:end], header), usage)
-	return body[:end], err == nil && hmac.Equal(checksum, body[end:])
+	return body[:end], hmac.Equal(c.in.sign(body[:end], header), body[end:])
 }
