@@ -2,22 +2,29 @@ package auth
 
 import (
 	"fmt"
+	"net"
+	"time"
 
 	"github.com/oiweiwei/gokrb5.fork/v9/client"
 	"github.com/oiweiwei/gokrb5.fork/v9/messages"
 )
 
+// kdcConnectTimeout lets the next KDC be tried when one's machine is down. The library would wait five minutes.
+const kdcConnectTimeout = 5 * time.Second
+
 // requestTicket logs in with the keytab as it is now, and asks for a ticket to one service. Logging in each time
 // leaves no ticket-granting ticket to renew or to outlive its key.
 func (k *Kerberos) requestTicket(service principal) (_ ticket, err error) {
 	defer malformedOnPanic("reply from the KDC", &err)
-	keys, keyTypes := k.keytab.loginKeys(k.self)
-	if len(keyTypes) == 0 {
+	keys := k.keytab.loginKeys(k.self)
+	if len(keys) == 0 {
 		return ticket{}, fmt.Errorf("keytab %s no longer has a key for %s", k.keytab.path, k.self)
 	}
-	conf := k.conf.forLogin(keyTypes)
+	conf := k.conf.forLogin(keys)
 	// Active Directory does not answer the library's probe for FAST.
-	kdc := client.NewWithKeytab(k.self.wireName().PrincipalNameString(), k.self.realm, keys, conf, client.DisablePAFXFAST(true))
+	kdc := client.NewWithEncryptionKey(k.self.wireName().PrincipalNameString(), k.self.realm, keys[0], conf,
+		client.DisablePAFXFAST(true), client.Dialer(&net.Dialer{Timeout: kdcConnectTimeout}))
+	kdc.Credentials.WithEncryptionKey(keys[1:]...)
 	defer kdc.Destroy()
 
 	request, err := messages.NewASReqForTGT(k.self.realm, conf, k.self.wireName())

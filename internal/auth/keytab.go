@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/oiweiwei/gokrb5.fork/v9/keytab"
+	"github.com/oiweiwei/gokrb5.fork/v9/types"
 )
 
 // keytabFile follows a keytab through rotations.
@@ -82,17 +82,17 @@ func (f *keytabFile) find(pattern, hostname string) (principal, error) {
 		f.path, want, strings.Join(slices.Compact(held), ", "))
 }
 
-// loginKeys returns a principal's keys, and their types in order of preference.
-func (f *keytabFile) loginKeys(p principal) (*keytab.Keytab, []int32) {
-	table := keytab.New()
-	for _, entry := range f.keys() {
-		if entry.Principal.String() == p.String() {
-			// The library takes the latest timestamp for the newest key, but two versions can share a second.
-			entry.Timestamp = time.Unix(int64(entry.KVNO), 0)
-			table.Entries = append(table.Entries, entry)
+// loginKeys returns a principal's newest key of each type, in order of preference. Like kinit, the gateway does not
+// compare versions with the KDC's.
+func (f *keytabFile) loginKeys(p principal) (keys []types.EncryptionKey) {
+	entries := f.keys()
+	for _, keyType := range aesTypes {
+		fitting := slices.DeleteFunc(slices.Clone(entries), func(e keytab.Entry) bool {
+			return e.Key.KeyType != keyType || e.Principal.String() != p.String()
+		})
+		if len(fitting) > 0 {
+			keys = append(keys, slices.MaxFunc(fitting, func(a, b keytab.Entry) int { return cmp.Compare(a.KVNO, b.KVNO) }).Key)
 		}
 	}
-	return table, slices.DeleteFunc(slices.Clone(aesTypes), func(id int32) bool {
-		return !slices.ContainsFunc(table.Entries, func(e keytab.Entry) bool { return e.Key.KeyType == id })
-	})
+	return keys
 }

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 const siteConf = `[libdefaults]
   default_realm = LAB.TEST
   clockskew = 120
+  dns_lookup_kdc = Off
   default_ccache_name = KEYRING:persistent:%{uid}
   dns_canonicalize_hostname = fallback
 
@@ -44,10 +46,29 @@ func TestKrb5Conf(t *testing.T) {
 		assert.Equal(t, testRealm, conf.LibDefaults.DefaultRealm, name)
 		assert.Equal(t, 2*time.Minute, conf.LibDefaults.Clockskew, name)
 		assert.Equal(t, []config.Realm{{Realm: testRealm, KDC: []string{"kdc1.lab.test:88", "[2001:db8::1]:750"}}}, conf.Realms, name)
-		assert.Equal(t, "CORP.TEST", conf.ResolveRealm("hive.corp.test"), name)
+		assert.Equal(t, "CORP.TEST", conf.realmOf("hive.corp.test"), name)
+		assert.False(t, conf.LibDefaults.DNSLookupKDC, name)
 	}
 	_, err := loadKrb5Conf(saved(t, "krb5.conf", []byte("[realms]\nLAB.TEST\n")))
 	assert.ErrorContains(t, err, "krb5.conf:2: expected name = value")
+}
+
+func TestRealmOfAHost(t *testing.T) {
+	conf, err := loadKrb5Conf(saved(t, "krb5.conf", []byte("[domain_realm]\na.test = A\nb.a.test = HOST\n.b.a.test = BELOW\n")))
+	require.NoError(t, err)
+	for host, want := range map[string]string{
+		"a.test": "A", "X.y.A.test": "A", "b.a.test": "HOST", "x.y.b.a.test": "BELOW", "xa.test": "", "": "",
+	} {
+		assert.Equal(t, want, conf.realmOf(host), host)
+	}
+}
+
+func TestOneConfigurationMustExist(t *testing.T) {
+	absent := filepath.Join(t.TempDir(), "absent")
+	_, err := loadKrb5Conf(absent)
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+	_, err = loadKrb5Conf(saved(t, "krb5.conf", []byte("include "+absent)))
+	assert.ErrorIs(t, err, fs.ErrNotExist)
 }
 
 func FuzzKrb5Conf(f *testing.F) {

@@ -62,6 +62,6 @@ func (k *Kerberos) service(pattern, host string) (principal, error) {
 			return principal{}, fmt.Errorf("principal %s needs a host name", pattern)
 		}
 	}
-	p.realm = cmp.Or(p.realm, k.conf.ResolveRealm(p.host), k.self.realm)
+	p.realm = cmp.Or(p.realm, k.conf.realmOf(p.host), k.self.realm)
 	return p, nil
 }

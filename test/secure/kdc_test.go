@@ -3,14 +3,19 @@
 package secure
 
 import (
+	"encoding/binary"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/oiweiwei/gokrb5.fork/v9/messages"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -96,4 +101,78 @@ func TestKDCOfAnotherRealm(t *testing.T) {
 	require.NoError(t, err)
 	defer trusting.Close()
 	requirePresents(t, gate, trusting, "gate_corp")
+}
+
+// Active Directory names the key's version in its answer to a login, and MIT's KDC does not. A relay adds it.
+func TestKDCKnowsAnotherKeyVersion(t *testing.T) {
+	r := startRealm(t, realmName, "gate/localhost", "hive/localhost")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	var relaying sync.WaitGroup
+	defer relaying.Wait()
+	defer listener.Close()
+	relaying.Go(func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			if kdc, err := net.Dial("tcp", r.addr); assert.NoError(t, err) {
+				passOn(t, client, kdc)
+				passOn(t, kdc, client)
+				_, _ = client.Close(), kdc.Close()
+			}
+		}
+	})
+	r.conf = writeFile(t, filepath.Join(t.TempDir(), "krb5.conf"), strings.ReplaceAll(readFile(t, r.conf), r.addr, listener.Addr().String()))
+	mustRun(t, r.command(debian(t, "usr/bin/kinit"), "-c", "MEMORY:", "-k", "-t", r.keytab("gate"), "gate/localhost"))
+	requirePresents(t, r.login(t, "gate/localhost"), r.login(t, "hive/localhost"), "gate")
+}
+
+func passOn(t *testing.T, from, to net.Conn) {
+	var size uint32
+	assert.NoError(t, binary.Read(from, binary.BigEndian, &size))
+	message, err := io.ReadAll(io.LimitReader(from, int64(size)))
+	if login := (messages.ASRep{}); err == nil && login.Unmarshal(message) == nil {
+		login.EncPart.KVNO = 7
+		message, err = login.Marshal()
+	}
+	assert.NoError(t, err)
+	_, err = to.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(message))), message...))
+	assert.NoError(t, err)
+}
+
+func TestKDCIsFoundAsMITFindsIt(t *testing.T) {
+	const host = "node.hadoop.example"
+	corp, cluster := startRealm(t, "CORP.TEST", analyst), startRealm(t, realmName, "hive/"+host)
+	for _, r := range []*realm{corp, cluster} {
+		r.admin("addprinc", "-pw", "trust", "krbtgt/LAB.TEST@CORP.TEST")
+	}
+	folder := t.TempDir()
+	writeFile(t, filepath.Join(folder, "cluster.conf"), fmt.Sprintf(
+		"[libdefaults]\ndns_lookup_kdc = off\nticket_lifetime = 1-00:00:00\n[realms]\nLAB.TEST = {\nkdc = %s\n}\n[domain_realm]\nhadoop.example = LAB.TEST\n", cluster.addr))
+	corp.conf = strings.Join([]string{filepath.Join(folder, "absent"), folder, corp.conf}, ":")
+
+	mit := corp.command(debian(t, "usr/bin/kvno"), "-S", "hive", host)
+	mit.Env = append(mit.Env, corp.kinit(analyst)...)
+	mustRun(t, mit)
+	_, err := corp.login(t, analyst).Negotiate("hive/_HOST", host)
+	require.NoError(t, err)
+	assert.Equal(t, 2, strings.Count(readFile(t, filepath.Join(cluster.dir, "kdc.log")), "for hive/"+host))
+}
+
+// A socket whose queue is full drops connections without a word, as a machine that is down does.
+func TestKDCThatIsSilentIsGivenUp(t *testing.T) {
+	t.Parallel()
+	r := startRealm(t, realmName, "gate/localhost")
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	require.NoError(t, err)
+	defer listener.Close()
+	socket, err := listener.SyscallConn()
+	require.NoError(t, err)
+	require.NoError(t, socket.Control(func(fd uintptr) { require.NoError(t, syscall.Listen(int(fd), 0)) }))
+	queued, err := net.Dial("tcp", listener.Addr().String())
+	require.NoError(t, err)
+	defer queued.Close()
+	writeFile(t, r.conf, strings.ReplaceAll(readFile(t, r.conf), r.addr, listener.Addr().String()))
+	defer time.AfterFunc(20*time.Second, func() { _ = listener.Close() }).Stop()
+
+	_, err = r.login(t, "gate/localhost").Negotiate("hive/_HOST", "localhost")
+	assert.Regexp(t, "dial tcp .* i/o timeout", err)
 }
