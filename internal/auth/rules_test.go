@@ -11,13 +11,14 @@ import (
 const siteRules = `
 	RULE:[2:$1@$0]([nd]n@\QLAB.TEST\E)s/.*/hdfs/
 	RULE:[1:$1@$0](.*@CORP\.TEST)s/@.*///L
+	RULE:[1:$1]([a-z]\[[\[0-9]\])s/.*/odd/
 	RULE:[1:$1](nobody)s/.*//
 	DEFAULT`
 
 func TestNameRules(t *testing.T) {
 	rules, err := ParseNameRules(siteRules, testRealm)
 	require.NoError(t, err)
-	for name, want := range map[string]string{"dn/node1@LAB.TEST": "hdfs", "Ada@CORP.TEST": "ada", "Bob@LAB.TEST": "Bob", "hue/web@LAB.TEST": "hue"} {
+	for name, want := range map[string]string{"dn/node1@LAB.TEST": "hdfs", "Ada@CORP.TEST": "ada", "Bob@LAB.TEST": "Bob", "hue/web@LAB.TEST": "hue", "a[1]@LAB.TEST": "odd"} {
 		got, err := rules.ShortName(name)
 		assert.NoError(t, err)
 		assert.Equal(t, want, got)
@@ -28,6 +29,7 @@ func TestNameRules(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"default": `at "default"`, "RULE:[1:$2]": "between $0 and $1", "RULE:[1:$1]s/a/$1/": "no group 1", "RULE:[1:$1]([a-z&&b])": "&& is not supported",
+		"RULE:[1:$1]([a-z[0-9]]+)": "[ inside", "RULE:[1:$1]([[:alpha:]]+)": "[ inside",
 	} {
 		_, err := ParseNameRules(text, testRealm)
 		assert.ErrorContains(t, err, want)

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -15,12 +16,20 @@ type substitution struct {
 	all      bool
 }
 
+var (
+	escaped     = regexp.MustCompile(`\\.`)
+	nestedClass = regexp.MustCompile(`\[[^\]]*\[`)
+)
+
 // compileJava compiles a pattern inside a wrapper. Java syntax that Go lacks is an error, never another meaning.
 func compileJava(wrapper, pattern string) (*regexp.Regexp, error) {
-	for _, syntax := range []string{"&&", "[[", `\b`, `\B`} {
+	for _, syntax := range []string{"&&", `\b`, `\B`} {
 		if strings.Contains(pattern, syntax) {
 			return nil, fmt.Errorf("%s is not supported in a pattern", syntax)
 		}
+	}
+	if nestedClass.MatchString(escaped.ReplaceAllString(pattern, "_")) {
+		return nil, errors.New("[ inside [...] is not supported in a pattern")
 	}
 	if _, err := regexp.Compile(pattern); err != nil {
 		return nil, err
