@@ -62,6 +62,13 @@ func (k *Kerberos) Principal() string { return k.self.String() }
 // ShortName applies the name rules to a principal.
 func (k *Kerberos) ShortName(principal string) (string, error) { return k.names.ShortName(principal) }
 
+// LoginFailed has a service's ticket replaced in the background, in case the service has new keys.
+func (k *Kerberos) LoginFailed(servicePrincipal, host string) {
+	if service, err := k.service(servicePrincipal, host); err == nil {
+		k.tickets.doubt(service)
+	}
+}
+
 // Close waits for requests to the KDC that are under way, and starts no more.
 func (k *Kerberos) Close() { k.tickets.close() }
 

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -82,6 +83,21 @@ func TestTokenIsGoodOnceAndBriefly(t *testing.T) {
 		assert.ErrorContains(t, refusal(tokenFor(t, ada, "other")), `no key for this ticket (service "hive/other@LAB.TEST"`)
 		assert.ErrorContains(t, refusal([]byte("NTLMSSP\x00")), "NTLM is not supported")
 		assert.ErrorContains(t, refusal(tokenFor(t, loginAs(t, "WELLKNOWN/ANONYMOUS"), "gate")), "anonymous")
+	})
+}
+
+func TestFailedLoginsAskTheKDCSeldom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ada, requests := loginAs(t, "ada"), 0
+		tokenFor(t, ada, "gate")
+		ada.tickets.request = func(principal) (ticket, error) { requests++; return ticket{}, errors.New("the KDC is down") }
+		for range 10 {
+			time.Sleep(retryAfter / 2)
+			ada.LoginFailed("hive/_HOST", "gate")
+			tokenFor(t, ada, "gate") // The old ticket still serves.
+			synctest.Wait()
+		}
+		assert.Equal(t, 5, requests)
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const webPrincipal = "HTTP/" + hostPlaceholder
+
 // RoundTripper answers a Negotiate challenge with a ticket for HTTP/<host>. A server that asks for none, such as an
 // unsecured YARN, gets none. A nil next means http.DefaultTransport.
 func (k *Kerberos) RoundTripper(next http.RoundTripper) http.RoundTripper {
@@ -30,7 +32,7 @@ func (n negotiator) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	_ = response.Body.Close() // The challenge's page is of no use.
 
-	token, err := n.kerberos.Negotiate("HTTP/"+hostPlaceholder, request.URL.Hostname())
+	token, err := n.kerberos.Negotiate(webPrincipal, request.URL.Hostname())
 	if err != nil {
 		return nil, fmt.Errorf("%s asks for Kerberos: %w", request.URL.Host, err)
 	}
@@ -41,7 +43,15 @@ func (n negotiator) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	return n.next.RoundTrip(again)
+	if response, err = n.next.RoundTrip(again); err == nil && refusesLogin(response) {
+		n.kerberos.LoginFailed(webPrincipal, request.URL.Hostname())
+	}
+	return response, err
+}
+
+// Hadoop's filter answers a ticket that it cannot read with 403.
+func refusesLogin(response *http.Response) bool {
+	return response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
 }
 
 func asksToNegotiate(response *http.Response) bool {

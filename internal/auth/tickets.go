@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// refreshAfter bounds how long a ticket is used after its service has changed keys.
+	// refreshAfter leaves a ticket most of its life with which to outlast a KDC that is down.
 	refreshAfter = 10 * time.Minute
 	// retryAfter keeps a crowd of connections from hammering a KDC that is down or refusing.
 	retryAfter = 2 * time.Second
@@ -38,6 +38,7 @@ type ticketCache struct {
 type ticketSlot struct {
 	ticket      ticket
 	err         error // of the last request
+	lastRequest time.Time
 	nextRequest time.Time
 	pending     chan struct{} // closed when the request under way ends
 }
@@ -57,12 +58,8 @@ func (c *ticketCache) get(service principal) (ticket, error) {
 		slot = &ticketSlot{}
 		c.slots[service] = slot
 	}
-	now := time.Now()
-	if slot.pending == nil && !now.Before(slot.nextRequest) {
-		slot.pending = make(chan struct{})
-		c.requests.Go(func() { c.refresh(service, slot) })
-	}
-	if now.Before(slot.ticket.expires) {
+	c.requestIfDue(service, slot)
+	if time.Now().Before(slot.ticket.expires) {
 		return slot.ticket, nil
 	}
 	if pending := slot.pending; pending != nil {
@@ -71,6 +68,24 @@ func (c *ticketCache) get(service principal) (ticket, error) {
 		c.mu.Lock()
 	}
 	return slot.ticket, slot.err
+}
+
+// doubt replaces a ticket soon. It stays in use until then, since the fault may lie elsewhere.
+func (c *ticketCache) doubt(service principal) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if slot := c.slots[service]; slot != nil && !c.closed {
+		slot.nextRequest = slot.lastRequest.Add(retryAfter)
+		c.requestIfDue(service, slot)
+	}
+}
+
+// requestIfDue needs c.mu.
+func (c *ticketCache) requestIfDue(service principal, slot *ticketSlot) {
+	if now := time.Now(); slot.pending == nil && !now.Before(slot.nextRequest) {
+		slot.lastRequest, slot.pending = now, make(chan struct{})
+		c.requests.Go(func() { c.refresh(service, slot) })
+	}
 }
 
 func (c *ticketCache) refresh(service principal, slot *ticketSlot) {

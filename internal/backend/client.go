@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -153,6 +154,10 @@ func (c *Client) dial(ctx context.Context, server *Server, timeout time.Duration
 		return nil, errors.Join(hs2.ErrNotSent, refusal)
 	} else if err != nil {
 		server.Failed(err)
+		if c.Login.Method == hs2.Kerberos {
+			host, _, _ := net.SplitHostPort(server.Address)
+			server.Kerberos.LoginFailed(server.Principal, host)
+		}
 	}
 	return client, err
 }

@@ -3,10 +3,14 @@
 package secure
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,11 +19,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/thrift/lib/go/thrift"
 	"github.com/oiweiwei/gokrb5.fork/v9/messages"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hivegate/hivegate/internal/auth"
+	"github.com/hivegate/hivegate/internal/backend"
+	"github.com/hivegate/hivegate/internal/hs2"
 )
 
 // present has one principal log in to another, and returns the name under which it arrives.
@@ -80,6 +87,48 @@ func TestKDCOutageAndRotatedKeytabs(t *testing.T) {
 		_, err := present(gate, brief)
 		assert.NoError(c, err)
 	}, 10*time.Second, 100*time.Millisecond)
+}
+
+func TestKDCIsAskedAgainWhenAServiceHasNewKeys(t *testing.T) {
+	t.Parallel()
+	r := startRealm(t, realmName, "gate/localhost", "hive/localhost", "HTTP/localhost")
+	gate := r.login(t, "gate/localhost")
+	start := func(service string) (port string) {
+		kerberos := r.login(t, service+"/localhost")
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			token, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(request.Header.Get("Authorization"), "Negotiate "))
+			if _, _, err := kerberos.AcceptNegotiate(token); err != nil {
+				w.Header().Set("WWW-Authenticate", "Negotiate")
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			_, _ = w.Write(hs2.NewCall("CheckLogin", hs2.Struct{0}).Exception(thrift.UNKNOWN_METHOD, "no such call"))
+		}))
+		t.Cleanup(server.Close)
+		return portOf(server.URL)
+	}
+	pool := backend.NewPool(backend.URL{Addresses: []string{"localhost:" + start("hive")}, HTTP: true, Principal: "hive/_HOST"},
+		hs2.Target{Kerberos: gate}, slog.New(slog.DiscardHandler))
+	defer pool.Close()
+	web := "http://localhost:" + start("HTTP")
+
+	for service, logsIn := range map[string]func() bool{
+		"hive": func() bool {
+			client, err := pool.Connect(t.Context(), hs2.Login{Method: hs2.Kerberos, User: analyst})
+			client.Close()
+			return err == nil
+		},
+		"HTTP": func() bool {
+			response, err := (&http.Client{Transport: gate.RoundTripper(nil)}).Get(web)
+			return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+		},
+	} {
+		require.True(t, logsIn(), service)
+		require.NoError(t, os.Remove(r.keytab(service)))
+		r.admin("ktadd", "-k", r.keytab(service), service+"/localhost")
+		require.False(t, logsIn(), service)
+		assert.Eventually(t, logsIn, 30*time.Second, 200*time.Millisecond, service)
+	}
 }
 
 func TestKDCOfAnotherRealm(t *testing.T) {
