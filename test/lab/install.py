@@ -61,12 +61,14 @@ def maven(*arguments: str | Path) -> None:
     call(require("install Apache Maven, which downloads Hive", "mvn"), "-B", "-q", *arguments, cwd=CACHE)
 
 
-def conda_forge(name: str, package: str, advice: str = "install one") -> Path:
+def conda_forge(name: str, packages: str, advice: str = "install one") -> Path:
+    """An environment with these packages, which spaces separate."""
+
     def build(folder: Path) -> None:
         conda = require(advice, "micromamba", "mamba", "conda")
-        call(conda, "create", "-y", "-q", "-p", folder, "-c", "conda-forge", package)
+        call(conda, "create", "-y", "-q", "-p", folder, "-c", "conda-forge", *packages.split())
 
-    return cached(name, package, build)
+    return cached(name, packages, build)
 
 
 def java8_home() -> Path:
@@ -81,6 +83,11 @@ def java8_home() -> Path:
 
 def golangci_lint() -> Path:
     return conda_forge(f"golangci-lint-{GOLANGCI}", f"golangci-lint={GOLANGCI}") / "bin/golangci-lint"
+
+
+def cyrus_sasl() -> Path:
+    """An environment with Python's binding of Cyrus SASL, which has no build for a later Python."""
+    return conda_forge("cyrus-sasl", "python=3.9 sasl")
 
 
 def classpath(major: str, logging: str = "log4j2") -> str:

@@ -195,8 +195,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add(
         "action",
-        choices=["up", "down", "hold", "classpath", "java", "python", "lint-python", "golangci-lint"],
-        help="hold is up, then down when standard input closes; the last five install a tool and print its path",
+        choices=["up", "down", "hold", "classpath", "java", "python", "lint-python", "golangci-lint", "cyrus-sasl"],
+        help="hold is up, then down when standard input closes; the last six install a tool and print its path",
     )
     add("--hive", choices=["4", "3"], default="4", help="4.0.1 or 3.1.3")
     add("--port", type=int, default=10000, help="HiveServer2's, or 0 for any; YARN takes the next nine")
@@ -235,6 +235,8 @@ def main() -> None:
             print(install.python("requirements.txt"))
         case "golangci-lint":
             print(install.golangci_lint())
+        case "cyrus-sasl":
+            print(install.cyrus_sasl())
         case "lint-python":
             print(install.python("requirements-lint.txt"))
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,10 +45,10 @@ func TestMoreServers(t *testing.T) {
 	})
 }
 
-// testCyrus gives PyHive the SASL library that it prefers, which has no build for a later Python.
+// testCyrus gives PyHive the SASL library that it prefers.
 func (c *cluster) testCyrus(t *testing.T) {
-	env := filepath.Join(t.TempDir(), "env")
-	lab.Run(t, "micromamba", "create", "-y", "-q", "-p", env, "-c", "conda-forge", "python=3.9", "sasl")
+	env, _ := lab.Run(t, lab.Path("test/lab/lab.py"), "cyrus-sasl")
+	env = strings.TrimSpace(env)
 	libraries, _ := lab.Run(t, lab.Python(t), "-c", "import site; print(site.getsitepackages()[0], end='')")
 	pyhive := c.program("pyhive", "env", "LD_LIBRARY_PATH=", "PYTHONPATH="+libraries, "SASL_PATH="+env+"/lib/sasl2",
 		env+"/bin/python", "-B", "testdata/secure_client.py", "pyhive")
