@@ -86,6 +86,9 @@ func (p *Pool) Takeover() time.Duration {
 func (p *Pool) target(e Endpoint) hs2.Target {
 	t, u := p.template, p.url
 	t.Address, t.HTTP, t.HTTPPath = e.Address, u.HTTP || e.HTTP, cmp.Or(u.HTTPPath, e.HTTPPath)
+	if u.HTTP {
+		t.Address = cmp.Or(e.HTTPAddress, e.Address)
+	}
 	t.NoSASL, t.Principal = u.NoSASL || strings.EqualFold(e.Authentication, "NOSASL"), cmp.Or(u.Principal, e.Principal)
 	if !u.TLS && !e.TLS {
 		t.TLS = nil

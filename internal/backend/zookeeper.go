@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
 	"path"
 	"time"
 
@@ -13,9 +12,8 @@ import (
 
 const (
 	// zooKeeperSession is how long the node of a killed gateway stays. ZooKeeper may shorten it.
-	zooKeeperSession  = 20 * time.Second
-	zooKeeperPause    = time.Second
-	zooKeeperGreeting = 5 * time.Second
+	zooKeeperSession = 20 * time.Second
+	zooKeeperPause   = time.Second
 )
 
 // ZooKeeper is one namespace of servers, laid out as HiveServer2 and its clients expect.
@@ -44,26 +42,6 @@ func (z ZooKeeper) connect(notify zk.EventCallback) (*zk.Conn, error) {
 	return conn, err
 }
 
-// dialMember gives up on a member that accepts a connection and stays silent, as one that is starting can.
-// The library would wait for over two minutes.
-func dialMember(network, address string, timeout time.Duration) (net.Conn, error) {
-	socket, err := net.DialTimeout(network, address, timeout)
-	if err != nil {
-		return nil, err
-	}
-	return memberConn{socket, time.AfterFunc(zooKeeperGreeting, func() { _ = socket.Close() })}, nil
-}
-
-type memberConn struct {
-	net.Conn
-	silence *time.Timer
-}
-
-func (c memberConn) Read(buffer []byte) (int, error) {
-	defer c.silence.Stop()
-	return c.Conn.Read(buffer)
-}
-
 // persist repeats a job until ctx ends, with a pause after each failure and one warning for each outage.
 // The job calls working when ZooKeeper has answered.
 func (z ZooKeeper) persist(ctx context.Context, trouble string, job func(working func()) error) {
@@ -82,23 +60,6 @@ func (z ZooKeeper) persist(ctx context.Context, trouble string, job func(working
 		case <-time.After(zooKeeperPause):
 		}
 	}
-}
-
-// A quorum takes its members in turn, by name. The library's own resolves them once, and fails if any name is unknown.
-type quorum struct {
-	members     []string
-	next, tried int
-}
-
-func (q *quorum) Init(members []string) error { q.members = members; return nil }
-func (q *quorum) Len() int                    { return len(q.members) }
-func (q *quorum) Connected()                  { q.tried = 0 }
-
-func (q *quorum) Next() (member string, allFailed bool) {
-	allFailed = q.tried > 0 && q.tried%len(q.members) == 0
-	q.tried++
-	q.next = (q.next + 1) % len(q.members)
-	return q.members[q.next], allFailed
 }
 
 type debugLog struct{ *slog.Logger }

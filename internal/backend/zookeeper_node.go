@@ -24,6 +24,22 @@ const (
 	nodePrincipal      = "hive.server2.authentication.kerberos.principal"
 )
 
+// An Endpoint is one server as ZooKeeper describes it. What the node does not say is left zero.
+type Endpoint struct {
+	// Address is HOST:PORT.
+	Address string
+
+	// HTTPAddress is a second port, of a server that takes both transports.
+	HTTPAddress string
+
+	HTTP     bool
+	HTTPPath string
+	TLS      bool
+	// Authentication is HiveServer2's word: NONE, NOSASL, LDAP, KERBEROS and so on.
+	Authentication string
+	Principal      string
+}
+
 var errPassive = errors.New("a passive server")
 
 // parseServerNode reads KEY=VALUE;KEY=VALUE, or the HOST:PORT of a server that does not publish its settings.
@@ -60,18 +76,18 @@ func parseActiveNode(data []byte) (Endpoint, error) {
 
 func describedEndpoint(settings map[string]string) (Endpoint, error) {
 	server := Endpoint{
-		HTTP:           strings.EqualFold(settings[nodeTransport], "http"),
+		// The mode that a node names is the configured one, which the server's environment can override.
+		HTTP:           settings[nodePort] == "",
 		HTTPPath:       settings[nodeHTTPPath],
 		TLS:            strings.EqualFold(settings[nodeTLS], "true"),
 		Authentication: strings.ToUpper(settings[nodeAuthentication]),
 		Principal:      settings[nodePrincipal],
 	}
-	port := settings[nodePort]
-	if server.HTTP {
-		port = settings[nodeHTTPPort]
-	}
 	var err error
-	server.Address, err = joinAddress(settings[nodeHost], port)
+	server.Address, err = joinAddress(settings[nodeHost], cmp.Or(settings[nodePort], settings[nodeHTTPPort]))
+	if !server.HTTP {
+		server.HTTPAddress, _ = joinAddress(settings[nodeHost], settings[nodeHTTPPort]) // It is empty on an error.
+	}
 	return server, err
 }
 

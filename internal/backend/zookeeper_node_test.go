@@ -41,6 +41,25 @@ func TestNodesAreReadAndWritten(t *testing.T) {
 	}
 }
 
+func TestThePortsOfANodeSayItsTransports(t *testing.T) {
+	const both, http = "hive.server2.thrift.port=1;hive.server2.thrift.http.port=2", "hive.server2.thrift.http.port=2"
+	for _, c := range []struct {
+		mode, ports       string
+		wantHTTP, getHTTP bool
+		address           string
+	}{
+		{"all", both, false, false, "hive:1"},
+		{"all", both, true, true, "hive:2"},
+		{"binary", http, false, true, "hive:2"},
+		{"http", "hive.server2.thrift.port=1", false, false, "hive:1"},
+	} {
+		node, err := parseServerNode([]byte("hive.server2.thrift.bind.host=hive;hive.server2.transport.mode=" + c.mode + ";" + c.ports))
+		require.NoError(t, err)
+		target := (&Pool{url: URL{HTTP: c.wantHTTP}}).target(node)
+		assert.Equal(t, []any{c.address, c.getHTTP}, []any{target.Address, target.HTTP}, "%+v", c)
+	}
+}
+
 func TestOnlyTheActiveRecordCounts(t *testing.T) {
 	got, err := parseActiveNode([]byte(activeRecord))
 	require.NoError(t, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -63,37 +64,38 @@ func (z ZooKeeper) readServers(conn *zk.Conn) ([]Endpoint, error) {
 		// The suffix depends on whether the servers use Kerberos. If they do, the other folder is not theirs.
 		folders, parse = []string{z.root() + "-sasl/instances", z.root() + "-unsecure/instances"}, parseActiveNode
 	}
-	var servers []Endpoint
 	for _, folder := range folders {
 		names, err := watchChildren(conn, folder)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", folder, err)
-		}
-		// The newest node of an address comes first, since a restarted server's old one lingers.
-		slices.Sort(names)
-		for _, name := range slices.Backward(names) {
-			if name == leaderNode {
-				continue
-			}
-			node := path.Join(folder, name)
-			data, _, _, err := conn.GetW(node)
-			if errors.Is(err, zk.ErrNoNode) {
-				continue
-			} else if err != nil {
-				return nil, fmt.Errorf("%s: %w", node, err)
-			}
-			if server, err := parse(data); err == nil {
-				servers = append(servers, server)
-			} else if !errors.Is(err, errPassive) {
-				z.logger().Warn("ignoring a ZooKeeper node", "node", node, "error", err)
-			}
-		}
-		if len(names) > 0 {
-			break
+		} else if len(names) > 0 {
+			return z.readNodes(conn, folder, names, parse)
 		}
 	}
-	slices.SortStableFunc(servers, func(a, b Endpoint) int { return strings.Compare(a.Address, b.Address) })
-	return slices.CompactFunc(servers, func(a, b Endpoint) bool { return a.Address == b.Address }), nil
+	return nil, nil
+}
+
+// readNodes takes the newest node of each address, since a restarted server's old one lingers.
+func (z ZooKeeper) readNodes(conn *zk.Conn, folder string, names []string, parse func([]byte) (Endpoint, error)) ([]Endpoint, error) {
+	servers, created := map[string]Endpoint{}, map[string]int64{}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == leaderNode }) {
+		node := path.Join(folder, name)
+		var server Endpoint
+		data, stat, _, err := conn.GetW(node)
+		if err == nil {
+			server, err = parse(data)
+		} else if !errors.Is(err, zk.ErrNoNode) && !errors.Is(err, zk.ErrNoAuth) {
+			return nil, fmt.Errorf("%s: %w", node, err)
+		}
+		switch {
+		case errors.Is(err, zk.ErrNoNode), errors.Is(err, errPassive):
+		case err != nil:
+			z.logger().Warn("ignoring a ZooKeeper node", "node", node, "error", err)
+		case stat.Czxid >= created[server.Address]:
+			servers[server.Address], created[server.Address] = server, stat.Czxid
+		}
+	}
+	return slices.SortedFunc(maps.Values(servers), func(a, b Endpoint) int { return strings.Compare(a.Address, b.Address) }), nil
 }
 
 // watchChildren also watches for the creation of a folder that is not there yet.

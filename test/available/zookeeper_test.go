@@ -3,6 +3,7 @@
 package available
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
 	"net"
@@ -73,6 +74,69 @@ func TestSilentMemberIsGivenUp(t *testing.T) {
 		require.NoError(t, err)
 		defer socket.Close()
 	}
+}
+
+// resolveAll makes every name, for the rest of the test, stand for 127.0.0.1 and 127.0.0.2.
+func resolveAll(t *testing.T) {
+	answer := func(socket net.Conn) {
+		defer socket.Close()
+		query := make([]byte, 1024)
+		if _, err := socket.Read(query); err != nil {
+			return
+		}
+		const header = 2 + 12 // On a stream, a message follows its size.
+		end := header + bytes.IndexByte(query[header:], 0) + 5
+		reply := slices.Concat(query[2:4], []byte{0x85, 0x80, 0, 1, 0, 0, 0, 0, 0, 0}, query[header:end])
+		for last := byte(1); last <= 2 && query[end-3] == 1; last++ { // Type 1 asks for IPv4.
+			reply[7]++
+			reply = append(reply, 0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 0, 0, 4, 127, 0, 0, last)
+		}
+		_, _ = socket.Write(append([]byte{0, byte(len(reply))}, reply...))
+	}
+	system := net.DefaultResolver
+	t.Cleanup(func() { net.DefaultResolver = system })
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		near, far := net.Pipe()
+		go answer(far)
+		return near, nil
+	}}
+}
+
+// The first address behaves as a member that has lost its quorum.
+func TestOneNameForAllMembers(t *testing.T) {
+	resolveAll(t)
+	first := freeAddress(t)
+	_, port, _ := net.SplitHostPort(first)
+	listener, err := net.Listen("tcp", first)
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() {
+		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
+			_ = socket.Close()
+		}
+	}()
+	(&quorum{t: t, address: "127.0.0.2:" + port, data: t.TempDir(), session: time.Minute}).start()
+	servers := watch(t, backend.ZooKeeper{Quorum: []string{"zookeeper.test.:" + port}, Namespace: "hiveserver2"})
+	assert.Eventually(t, func() bool { return servers.shows() }, 30*time.Second, tick)
+}
+
+func TestWhichNodesCount(t *testing.T) {
+	t.Parallel()
+	q := startQuorum(t, time.Minute)
+	q.with(func(conn *zk.Conn) {
+		create := func(node, data string, acl []zk.ACL) {
+			_, err := conn.Create("/hiveserver2"+node, []byte(data), zk.FlagPersistent, acl)
+			require.NoError(t, err)
+		}
+		const settings = "hive.server2.thrift.bind.host=127.0.0.1;hive.server2.thrift.port=1;hive.server2.authentication="
+		create("", "", zk.WorldACL(zk.PermAll))
+		create("/serverUri=127.0.0.1:1;version=4.0.1;sequence=0000000001", settings+"NONE", zk.WorldACL(zk.PermRead))
+		create("/serverUri=127.0.0.1:1;version=3.1.3;sequence=0000000002", settings+"LDAP", zk.WorldACL(zk.PermRead))
+		create("/private", "127.0.0.1:2", zk.DigestACL(zk.PermAll, "another", "password"))
+	})
+	servers := watch(t, backend.ZooKeeper{Quorum: []string{q.address}, Namespace: "hiveserver2"})
+	newest := backend.Endpoint{Address: "127.0.0.1:1", Authentication: "LDAP"}
+	assert.Eventually(t, func() bool { return servers.shows(newest) }, 10*time.Second, tick)
 }
 
 func TestZooKeeperTroubles(t *testing.T) {
