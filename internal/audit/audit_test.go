@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"math"
@@ -27,6 +28,7 @@ func onEitherDatabase(t *testing.T, newLocation func(testing.TB) string) {
 	for name, test := range map[string]func(*testing.T, string){
 		"a record comes back as it was":            testRoundTrip,
 		"filters and pages select records":         testFilters,
+		"a slow reader holds nothing":              testSlowReader,
 		"awkward text blocks no write":             testAwkwardText,
 		"sums follow the records":                  testSums,
 		"what recurs gets a cure":                  testRepeats,
@@ -163,6 +165,26 @@ func testFilters(t *testing.T, location string) {
 	assert.Len(t, strings.Fields(ids(t, store, Filter{Search: "show"})), len(many))
 }
 
+// An open query would keep SQLite from reusing its log, and PostgreSQL from removing dead rows.
+func testSlowReader(t *testing.T, location string) {
+	store := create(t, location)
+	var saved, read []*Record
+	for i := range 2 * scanBatch {
+		saved = append(saved, &Record{ID: fmt.Sprintf("b%03x", i), Started: began.Add(time.Duration(i/100) * time.Second), Outcome: Failed})
+	}
+	require.NoError(t, store.Save(t.Context(), saved...))
+	slices.Reverse(saved)
+	for _, limit := range []int{0, scanBatch, scanBatch + 1} {
+		read = nil
+		for record, err := range store.Records(t.Context(), Filter{Limit: limit}) {
+			require.NoError(t, err)
+			require.Zero(t, store.db.Stats().InUse)
+			read = append(read, record)
+		}
+		assert.Equal(t, saved[:cmp.Or(limit, len(saved))], read)
+	}
+}
+
 func testAwkwardText(t *testing.T, location string) {
 	store := create(t, location)
 	for i, text := range []string{"nul\x00", "bad\xff", strings.Repeat("é漢", 5000), `'; DROP TABLE statements; --\`} {
@@ -171,6 +193,8 @@ func testAwkwardText(t *testing.T, location string) {
 		require.NoError(t, store.Count(t.Context(), map[Source]int64{{began, text, text}: 1}))
 		assert.Equal(t, record.ID, ids(t, store, Filter{User: text, Search: text}))
 	}
+	require.NoError(t, store.Save(t.Context(), rescue(9, func(r *Record) { r.Fingerprint, r.Statement = "f9", strings.Repeat("漢", 200) })))
+	assert.Equal(t, "a009", ids(t, store, Filter{Search: strings.Repeat("漢", 100)}), "a long search is cut between letters")
 }
 
 func testSums(t *testing.T, location string) {

@@ -5,9 +5,26 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/hivegate/hivegate/classifier"
 )
+
+// asJSON encodes at once, so that the caller may go on changing the value. An error surfaces as a NULL.
+func asJSON(value any) sql.NullString {
+	encoded, err := json.Marshal(value)
+	return sql.NullString{String: string(encoded), Valid: err == nil}
+}
+
+// maxKeyBytes keeps a row of keys within what PostgreSQL can index.
+const maxKeyBytes = 256
+
+// asKey makes a name fit for an indexed column. One that PostgreSQL refused would block every later write.
+func asKey(text string) string { return asText(text[:min(len(text), maxKeyBytes)]) }
+
+func asText(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
+}
 
 // encodeRecord leaves out what decodeRecord can put back: the facts' copy of the diagnosis, and the root cause,
 // which ends the chain. Stack frames are most of a record, and would otherwise be in it four times.
@@ -49,12 +66,4 @@ func decodeRecord(encoded []byte, r *Record) error {
 		}
 	}
 	return nil
-}
-
-func scanRecord(rows *sql.Rows, into *Record) error {
-	var encoded sql.RawBytes
-	if err := rows.Scan(&encoded); err != nil {
-		return err
-	}
-	return decodeRecord(encoded, into)
 }

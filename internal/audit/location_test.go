@@ -3,9 +3,11 @@ package audit
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -34,10 +36,29 @@ func TestWritesWaitForABrokenFile(t *testing.T) {
 	eventually(t, func() bool { return ids(t, create(t, dir), Filter{}) == "a001" })
 }
 
+func TestTheLogShrinksAgain(t *testing.T) {
+	dir := t.TempDir()
+	store := create(t, dir)
+	logSize := func() int64 { return must(os.Stat(filepath.Join(dir, databaseFile+"-wal"))).Size() }
+	require.NoError(t, store.Save(t.Context(), rescue(1, func(r *Record) { r.Statement = strings.Repeat("x", 12<<20) })))
+	require.Greater(t, logSize(), int64(12<<20))
+	require.NoError(t, store.Save(t.Context(), rescue(2)))
+	assert.LessOrEqual(t, logSize(), int64(8<<20))
+}
+
+func TestURLsMeanWhatTheyDoToLibpq(t *testing.T) {
+	config, err := postgresConfig("postgresql://u:x,y@a:1,[::1]:2,c/d?sslmode=disable&gssencmode=prefer&keepalives=1&search_path=s")
+	require.NoError(t, err)
+	assert.Equal(t, "x,y", config.Password)
+	assert.Equal(t, []*pgconn.FallbackConfig{{Host: "::1", Port: 2}, {Host: "c", Port: 5432}}, config.Fallbacks)
+	assert.Equal(t, map[string]string{"application_name": "hivegate", "search_path": "s"}, config.RuntimeParams)
+	assert.Equal(t, "h", must(postgresConfig("postgres://u:x,y@h/d")).Host)
+}
+
 func TestABadURLIsNotQuoted(t *testing.T) {
 	for _, url := range []string{
 		"mysql://u:secret@h/d", "postgres://u:secret/x@h/d", "postgres://u:secret%@h/d", "postgres://u:secret@h:port/d",
-		"postgres://u:secret@h/d?sslmode=maybe", "host=h password=secret",
+		"postgres://u:secret@h/d?sslmode=maybe", "host=h password=secret", "postgres://u:a,secret/x@h/d", "postgres://u:secret@a:1,b:port/d",
 	} {
 		err := CheckURL(url)
 		require.Error(t, err, url)

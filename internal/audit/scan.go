@@ -3,17 +3,72 @@ package audit
 import (
 	"cmp"
 	"context"
+	"database/sql"
+	"fmt"
+	"iter"
+	"math"
 	"runtime"
+	"slices"
 )
 
 const scanBatch = 256
 
-// Scan calls visit with each selected record, newest first. It decodes on all cores, and so suits the whole audit.
-func (s *Store) Scan(ctx context.Context, filter Filter, visit func(*Record)) error {
-	query, args, err := s.query(ctx, filter)
-	if err != nil {
-		return err
+// An encodedRecord is a record as it is stored, with its place in the order.
+type encodedRecord struct {
+	started int64
+	id      string
+	text    []byte
+}
+
+// pages yields the selected records, newest first. No query stays open while the caller works: one that did would
+// keep SQLite from reusing its log, and PostgreSQL from removing dead rows.
+func (s *Store) pages(ctx context.Context, filter Filter) iter.Seq2[[]*encodedRecord, error] {
+	scan := func(rows *sql.Rows, r *encodedRecord) error { return rows.Scan(&r.started, &r.id, &r.text) }
+	return func(yield func([]*encodedRecord, error) bool) {
+		selected, err := s.where(ctx, filter)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		var last *encodedRecord
+		if filter.After != "" {
+			last = &encodedRecord{}
+			last.started, last.id, _ = parseCursor(filter.After) // Check has passed it.
+		}
+		for left := cmp.Or(filter.Limit, math.MaxInt); left > 0; left -= scanBatch {
+			where := &conditions{slices.Clone(selected.sql), slices.Clone(selected.args)}
+			if last != nil {
+				where.add("(started, id) < (%s, %s)", last.started, last.id)
+			}
+			page, err := Collect(scanRows(ctx, s.db, scan, fmt.Sprintf(
+				"SELECT started, id, record FROM statements WHERE %s ORDER BY started DESC, id DESC LIMIT %d", where, min(left, scanBatch)), where.args...))
+			if !yield(page, err) || len(page) < scanBatch {
+				return
+			}
+			last = page[len(page)-1]
+		}
 	}
+}
+
+// Records yields the selected records, newest first. An error ends the sequence.
+func (s *Store) Records(ctx context.Context, filter Filter) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		for page, err := range s.pages(ctx, filter) {
+			if err != nil {
+				yield(nil, err)
+			}
+			for _, encoded := range page {
+				record := &Record{}
+				if err := decodeRecord(encoded.text, record); !yield(record, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Scan calls visit with each selected record, newest first. It decodes on all cores, and so suits the whole audit.
+func (s *Store) Scan(ctx context.Context, filter Filter, visit func(*Record)) (err error) {
 	type decoded struct {
 		records []Record
 		err     error
@@ -21,31 +76,19 @@ func (s *Store) Scan(ctx context.Context, filter Filter, visit func(*Record)) er
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	batches := make(chan chan decoded, runtime.GOMAXPROCS(0))
-	decode := func(texts []string, err error) {
-		done := make(chan decoded, 1)
-		batches <- done
-		go func() {
-			records := make([]Record, len(texts))
-			for i, text := range texts {
-				err = cmp.Or(err, decodeRecord([]byte(text), &records[i]))
-			}
-			done <- decoded{records, err}
-		}()
-	}
 	go func() {
 		defer close(batches)
-		var texts []string
-		for text, err := range scanRows(ctx, s.db, scanText, query, args...) {
-			if err != nil {
-				decode(nil, err)
-				return
-			}
-			if texts = append(texts, *text); len(texts) == scanBatch {
-				decode(texts, nil)
-				texts = nil
-			}
+		for page, err := range s.pages(ctx, filter) {
+			done := make(chan decoded, 1)
+			batches <- done
+			go func() {
+				records := make([]Record, len(page))
+				for i, encoded := range page {
+					err = cmp.Or(err, decodeRecord(encoded.text, &records[i]))
+				}
+				done <- decoded{records, err}
+			}()
 		}
-		decode(texts, nil)
 	}()
 	for done := range batches {
 		batch := <-done

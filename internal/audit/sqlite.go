@@ -24,7 +24,7 @@ const (
 	openingLock = "opening.lock"
 )
 
-var sqlite = dialect{name: goose.DialectSQLite3, now: "unixepoch()"}
+var sqlite = dialect{name: goose.DialectSQLite3, now: "unixepoch()", prepares: true}
 
 func openSQLite(ctx context.Context, dir string, create bool) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dir, databaseFile))
@@ -40,7 +40,8 @@ func openSQLite(ctx context.Context, dir string, create bool) (*Store, error) {
 		return nil, err
 	}
 	source := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate" +
-		"&_pragma=busy_timeout(2000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"}
+		"&_pragma=busy_timeout(2000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=journal_size_limit(8388608)"} // Otherwise the log keeps the size that it reached during a backup.
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
 		return nil, err

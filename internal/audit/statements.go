@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"iter"
 	"strings"
 
 	"github.com/hivegate/hivegate/policy"
@@ -71,15 +70,6 @@ func savePolicy(p *policy.Policy) change {
 func (s *Store) PolicySource(ctx context.Context, revision string) (source string, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(source), '') FROM policy_revisions WHERE revision = $1`, revision).Scan(&source)
 	return source, err
-}
-
-// Records yields the selected records, newest first. An error ends the sequence.
-func (s *Store) Records(ctx context.Context, filter Filter) iter.Seq2[*Record, error] {
-	query, args, err := s.query(ctx, filter)
-	if err != nil {
-		return func(yield func(*Record, error) bool) { yield(nil, err) }
-	}
-	return scanRows(ctx, s.db, scanRecord, query, args...)
 }
 
 // Get returns one record by its id, or by a beginning that only its id has. An empty id means the newest.

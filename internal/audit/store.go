@@ -3,18 +3,11 @@ package audit
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
-	"fmt"
-	"io/fs"
-	"strings"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // ErrNoAudit means that no gateway has used the location.
 var ErrNoAudit = errors.New("there is no audit")
@@ -34,6 +27,8 @@ type dialect struct {
 	name goose.Dialect
 	// now is the database's time in Unix seconds, and begin is run at the start of each transaction.
 	now, begin string
+	// prepares is off for PostgreSQL, where a statement would outlive its transaction, and a pooler's connection does not.
+	prepares bool
 }
 
 // Create opens the audit at a folder or a postgres:// URL for a gateway, and makes it if there is none.
@@ -56,32 +51,6 @@ func open(ctx context.Context, location string, create bool) (*Store, error) {
 	}
 	return openSQLite(ctx, location, create)
 }
-
-// IsURL reports whether a location is meant for a database server, and so may hold a password.
-func IsURL(location string) bool {
-	return strings.Contains(location, "://") || strings.Contains(location, "password=")
-}
-
-func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(s.name, s.db, files, goose.WithTableName(versionTable))
-	if err != nil {
-		return err
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
-	}
-	current, known, err := provider.GetVersions(ctx)
-	if err == nil && current > known {
-		return fmt.Errorf("a later hivegate wrote it, in format %d; this one knows formats up to %d", current, known)
-	}
-	return err
-}
-
-const versionTable = "hivegate_format"
 
 // Close releases the database.
 func (s *Store) Close() error {
