@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"runtime"
 	"slices"
 )
 
-const scanBatch = 256
+const (
+	// scanBatch is large because a search for text is repeated for each page.
+	scanBatch = 1024
+	// pagesAhead bounds the memory of a scan.
+	pagesAhead = 8
+)
 
 // An encodedRecord is a record as it is stored, with its place in the order.
 type encodedRecord struct {
@@ -67,7 +71,7 @@ func (s *Store) Records(ctx context.Context, filter Filter) iter.Seq2[*Record, e
 	}
 }
 
-// Scan calls visit with each selected record, newest first. It decodes on all cores, and so suits the whole audit.
+// Scan calls visit with each selected record, newest first. It decodes on several cores, and so suits the whole audit.
 func (s *Store) Scan(ctx context.Context, filter Filter, visit func(*Record)) (err error) {
 	type decoded struct {
 		records []Record
@@ -75,7 +79,7 @@ func (s *Store) Scan(ctx context.Context, filter Filter, visit func(*Record)) (e
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	batches := make(chan chan decoded, runtime.GOMAXPROCS(0))
+	batches := make(chan chan decoded, pagesAhead)
 	go func() {
 		defer close(batches)
 		for page, err := range s.pages(ctx, filter) {
