@@ -59,9 +59,6 @@ func NewKerberos(options KerberosOptions) (*Kerberos, error) {
 // Principal is the full name that the gateway logs in with.
 func (k *Kerberos) Principal() string { return k.self.String() }
 
-// ShortName applies the name rules to a principal.
-func (k *Kerberos) ShortName(principal string) (string, error) { return k.names.ShortName(principal) }
-
 // LoginFailed has a service's ticket replaced in the background, in case the service has new keys.
 func (k *Kerberos) LoginFailed(servicePrincipal, host string) {
 	if service, err := k.service(servicePrincipal, host); err == nil {
