@@ -197,3 +197,42 @@ func TestHTTPClientTellsARefusedLoginFromABrokenServer(t *testing.T) {
 	assert.ErrorAs(t, answering(http.StatusForbidden, Login{Method: Password, unguarded: true}), &refusal)
 	assert.NotErrorAs(t, answering(http.StatusNotFound, PlainLogin("ada", "secret")), &refusal)
 }
+
+type bufferSink struct {
+	bytes.Buffer
+	announced int
+}
+
+func (s *bufferSink) Stream(head []byte, size int) (io.Writer, error) {
+	s.announced = size
+	_, err := s.Write(head)
+	return s, err
+}
+
+// HiveServer2 sends a long reply in chunks, with no length.
+func TestChunkedReplyArrivesWholeOrFails(t *testing.T) {
+	overhead := len(textReply(0))
+	for _, size := range []int{5000, streamChunk, streamChunk + 1, len(window{}) - 1, len(window{}), len(window{}) + 1, 3 << 20} {
+		for _, cut := range []bool{false, true} {
+			want := textReply(size - overhead)
+			client, err := dialWeb(t, Login{}, func(w http.ResponseWriter, _ *http.Request, _ Message) bool {
+				if _, _ = w.Write(want); cut {
+					_ = http.NewResponseController(w).Flush()
+					panic(http.ErrAbortHandler)
+				}
+				return true
+			})
+			require.NoError(t, err)
+			var sink bufferSink
+			held, err := client.Relay(t.Context(), webCall, &sink)
+			if cut {
+				require.ErrorIs(t, err, io.ErrUnexpectedEOF, size)
+				continue
+			}
+			require.NoError(t, err, size)
+			assert.True(t, bytes.Equal(want, append(held, sink.Bytes()...)), size)
+			assert.Equal(t, size <= streamChunk, held != nil, size)
+			assert.Contains(t, []int{0, unknownSize, size}, sink.announced)
+		}
+	}
+}

@@ -85,19 +85,32 @@ func (t *httpTransport) roundTrip(call Message, to Sink) (Message, error) {
 	for _, cookie := range response.Cookies() {
 		t.cookies[cookie.Name] = cookie
 	}
-	limit := int64(maxReplyBytes)
-	if to != nil {
-		limit = streamChunk
+	return readReply(response, to)
+}
+
+func readReply(response *http.Response, to Sink) (Message, error) {
+	if size := response.ContentLength; to == nil || 0 <= size && size <= streamChunk {
+		reply := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), streamChunk)+bytes.MinRead))
+		if _, err := reply.ReadFrom(io.LimitReader(response.Body, maxReplyBytes)); err != nil {
+			return nil, err
+		}
+		return parse(reply.Bytes(), 0)
 	}
-	head := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), streamChunk)+bytes.MinRead))
-	if n, err := head.ReadFrom(io.LimitReader(response.Body, limit)); err != nil {
+	w := takeWindow()
+	defer w.release()
+	head, whole, err := w.fill(response.Body)
+	size := int(response.ContentLength)
+	switch {
+	case err != nil:
 		return nil, err
-	} else if n < limit || to == nil {
-		return parse(head.Bytes(), 0)
+	case whole && len(head) <= streamChunk:
+		return parse(bytes.Clone(head), 0)
+	case whole:
+		size = len(head)
 	}
-	rest, err := to.Stream(head.Bytes(), int(response.ContentLength))
-	if err == nil {
-		_, err = copyLong(rest, response.Body)
+	rest, err := to.Stream(head, size)
+	if err == nil && !whole {
+		_, err = w.copy(rest, response.Body)
 	}
 	return nil, err
 }

@@ -86,7 +86,7 @@ func rowsReply(rows *hiveserver.TRowSet) Message {
 }
 
 func textReply(size int) Message {
-	return NewCall(FetchResults, Struct{0}).Reply(LinesResponse([]string{strings.Repeat("0123456", size/7)}, hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V10))
+	return NewCall(FetchResults, Struct{0}).Reply(LinesResponse([]string{strings.Repeat("0123456", size/7+1)[:size]}, hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V10))
 }
 
 func TestNoRows(t *testing.T) {

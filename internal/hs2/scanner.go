@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/apache/thrift/lib/go/thrift"
 )
@@ -15,10 +14,6 @@ const (
 	maxMethodLength = 256
 	// maxCallElements bounds a call's lists and maps, which grow many times over when decoded.
 	maxCallElements = 1 << 20
-	// streamChunk is the size above which a relayed reply is passed on in pieces instead of held whole.
-	streamChunk = 64 << 10
-	// longBuffer is the most of such a reply that is held at once.
-	longBuffer = 4 * streamChunk
 	// growth is the factor by which a message's buffer grows when it is full.
 	growth = 4
 )
@@ -45,10 +40,6 @@ type scanner struct {
 	overflowed  io.Writer
 	window      *window // Is buf from the first overflow on.
 }
-
-type window [longBuffer]byte
-
-var windows = sync.Pool{New: func() any { return new(window) }}
 
 func (s *scanner) fail(err error) {
 	if s.err == nil && err != nil {
@@ -78,7 +69,7 @@ func (s *scanner) fill() {
 func (s *scanner) flush() {
 	var err error
 	if s.overflowed == nil {
-		s.window = windows.Get().(*window)
+		s.window = takeWindow()
 		s.overflowed, err = s.overflow.Stream(s.buf[:s.pos], unknownSize)
 	} else {
 		_, err = s.overflowed.Write(s.buf[:s.pos])

@@ -3,12 +3,10 @@ package hs2
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"io"
 	"net"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hivegate/hivegate/internal/auth"
@@ -154,7 +152,7 @@ func (s *stream) read(to Sink) (Message, error) {
 		scan.flush()
 	}
 	if scan.window != nil {
-		defer windows.Put(scan.window)
+		defer scan.window.release()
 	}
 	if scan.err != nil {
 		return nil, scan.err
@@ -197,23 +195,13 @@ func (s *stream) passFrame(to Sink) error {
 			return err
 		}
 	}
-	n, err := copyLong(rest, io.LimitReader(s.socket, int64(size)))
-	if err == nil && n < int64(size) {
+	w := takeWindow()
+	defer w.release()
+	n, err := w.copy(rest, io.LimitReader(s.socket, int64(size)))
+	if err == nil && n < size {
 		return io.EOF
 	}
 	return err
-}
-
-var copyBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, longBuffer) }}
-
-// copyLong writes only full buffers, since each write wakes the client, which can do nothing with half a reply.
-func copyLong(to io.Writer, from io.Reader) (int64, error) {
-	buffer := copyBuffers.Get().(*bufio.Writer)
-	defer copyBuffers.Put(buffer)
-	defer buffer.Reset(nil)
-	buffer.Reset(struct{ io.Writer }{to}) // Without its ReadFrom, which would use a small buffer of its own.
-	n, err := buffer.ReadFrom(from)
-	return n, cmp.Or(err, buffer.Flush())
 }
 
 // Stream makes a stream a Sink.
