@@ -7,13 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/beltran/gohive/hiveserver"
-
 	"github.com/hivegate/hivegate/internal/audit"
 	"github.com/hivegate/hivegate/internal/backend"
 	"github.com/hivegate/hivegate/internal/hs2"
 	"github.com/hivegate/hivegate/internal/retry"
-	"github.com/hivegate/hivegate/internal/session"
 	"github.com/hivegate/hivegate/overlay"
 )
 
@@ -22,8 +19,6 @@ const (
 	choreTimeout = 10 * time.Second
 	// maxLostPolls is how many polls in a row may fail before an attempt's outcome counts as unknown.
 	maxLostPolls = 5
-
-	asyncCompile = "hive.server2.async.exec.async.compile"
 )
 
 // attempts is HiveServer2 for one operation's attempt loop, and keeps the operation in step with it.
@@ -92,44 +87,7 @@ func (a *attempts) callWith(added overlay.Settings, async bool, timeout time.Dur
 	return a.op.call.With(fields...)
 }
 
-func (a *attempts) Settings(ctx context.Context) (overlay.Settings, error) {
-	settings, err := backend.Use(ctx, a.server(), func(server hs2.Caller) (overlay.Settings, error) { return a.op.session.Settings(ctx, server) })
-	if _, own := a.op.session.Chosen()[session.CloseOnDisconnect]; err == nil && !own {
-		a.place.server().KeepsSessions.Store(new(a.op.session.OutlivesConnection()))
-	}
-	a.compilesAtOnce = err == nil && !strings.EqualFold(settings[asyncCompile], "true") && !strings.EqualFold(a.overlay[asyncCompile], "true")
-	return settings, err
-}
-
-func (a *attempts) Plan(ctx context.Context, extended bool, added overlay.Settings) (string, error) {
-	return backend.Use(ctx, a.server(), func(server hs2.Caller) (string, error) {
-		return a.op.session.Plan(ctx, server, a.text, extended, a.overlay.Merge(added))
-	})
-}
-
-func (a *attempts) Version(ctx context.Context) string { return a.op.session.Version(ctx, a.server()) }
-
 func (a *attempts) Note(line string) { a.op.log.note(line, a.op.view().live == nil) }
-
-func (a *attempts) Log(ctx context.Context) []string {
-	ctx, cancel := context.WithTimeout(ctx, choreTimeout)
-	defer cancel()
-	return a.op.log.drain(ctx, a.server(), a.op.view().live)
-}
-
-func (a *attempts) Progress(ctx context.Context) [][]string {
-	ctx, cancel := context.WithTimeout(ctx, choreTimeout)
-	defer cancel()
-	if a.op.view().live == nil {
-		return nil
-	}
-	var progress hiveserver.TProgressUpdateResp
-	status, err := hs2.Ask(ctx, a.server(), a.op.view().live.Call(hs2.GetOperationStatus, hs2.BoolField(hs2.FieldWantsProgress, true)))
-	if err != nil || status.Struct(hs2.FieldProgress).Decode(&progress) != nil || len(progress.Rows) == 0 {
-		return nil
-	}
-	return append([][]string{progress.HeaderNames}, progress.Rows...)
-}
 
 func (a *attempts) Retire(ctx context.Context) {
 	a.Log(ctx)

@@ -186,30 +186,3 @@ func (f *httpFront) sweep() {
 		}
 	}
 }
-
-func (r *registry) claimIdle(handle hs2.Handle, login hs2.Login) (*connection, *clientSession) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	s, _ := r.lookUp(handle)
-	if s == nil {
-		return nil, nil
-	}
-	for c := range s.connections {
-		if since := c.idleSince.Load(); c.http && c.login == login && since > 0 && c.idleSince.CompareAndSwap(since, inCall) {
-			return c, s
-		}
-	}
-	return nil, s
-}
-
-// needs tells whether a session would suffer if the connection ended.
-func (r *registry) needs(c *connection) bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	for s := range c.sessions {
-		if opener := s.place.Load().opener; len(s.connections) == 1 || c.upstream.Current(opener.Server) == opener {
-			return true
-		}
-	}
-	return false
-}

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/hivegate/hivegate/internal/hs2"
@@ -33,10 +32,4 @@ func (a *attempts) AwaitOthers(ctx context.Context) {
 func (a *attempts) hasEnded(ctx context.Context, operation hs2.Handle) bool {
 	status, err := hs2.Ask(ctx, a.server(), operation.Call(hs2.GetOperationStatus))
 	return ctx.Err() == nil && (err != nil || hs2.Ended(status.State()))
-}
-
-func (r *registry) operationsOf(s *clientSession) []*operation {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	return slices.Collect(maps.Keys(s.operations))
 }

@@ -3,8 +3,6 @@ package proxy
 import (
 	"context"
 	"errors"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/beltran/gohive/hiveserver"
@@ -63,23 +61,6 @@ func (c *connection) startLoop(op *operation, status hs2.Struct, failure retry.R
 		}
 		verdict = op.statement.Recover(ctx, hive, failure)
 	})
-}
-
-var loggedQueryID = regexp.MustCompile(`^.{0,200}?(?:Compiling|Executing) command\(queryId=([^)\s]+)\)`)
-
-// confirmQueryID checks a first attempt's id against its log, since Hive 3 gives that of the session's latest call.
-func (a *attempts) confirmQueryID(ctx context.Context, reported string) string {
-	var logged []string
-	for _, line := range a.Log(ctx) {
-		if match := loggedQueryID.FindStringSubmatch(line); match != nil {
-			logged = append(logged, match[1])
-		}
-	}
-	if len(logged) == 0 || slices.Contains(logged, reported) {
-		return reported
-	}
-	a.op.update(func() { a.op.queryIDs = logged[:1] })
-	return logged[0]
 }
 
 // conclude shows the client the outcome, which is on record by now.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hivegate/hivegate/classifier"
@@ -155,14 +154,4 @@ func (r *recovery) readPlan(ctx context.Context, f *failure) {
 	if vertex, ok := f.plan.Vertex(f.facts.Failure.Vertex); ok && f.facts.Failure.HeapExhausted() {
 		f.facts.Failure = f.facts.Failure.WithPlan(classifier.Vertex(vertex))
 	}
-}
-
-// describe names a failure for the client's log.
-func describe(d classifier.Diagnosis) string {
-	var text strings.Builder
-	text.WriteString(string(d.Class))
-	if d.Vertex != "" {
-		text.WriteString(" in " + d.Vertex)
-	}
-	return text.String()
 }

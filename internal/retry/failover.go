@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hivegate/hivegate/classifier"
-	"github.com/hivegate/hivegate/internal/session"
 	"github.com/hivegate/hivegate/internal/statement"
 	"github.com/hivegate/hivegate/policy"
 )
@@ -24,17 +23,17 @@ func (r *recovery) failOver(ctx context.Context) (*failure, *rerun, *refusal) {
 	var stop *refusal
 	switch {
 	case ctx.Err() != nil:
-		stop = refuse(clientStopped, "%s", context.Cause(ctx))
+		stop = refuseStopped(ctx)
 	case r.Kind != statement.Read:
 		stop = refuse(mayHaveWritten, "only a read is rerun when its outcome is unknown")
 	case r.rules.Observe:
 		stop = refuse(observing, "the gateway only observes")
 	case r.optedOut():
-		stop = refuse(optedOut, "the session set %s=false", session.OptOut)
+		stop = refuseOptedOut()
 	case r.failedOver:
 		stop = refuse(attemptLimit, "it has lost two servers, and may be what brings them down")
 	case r.Session.ChangedSince(r.Mark):
-		stop = refuse(sessionChanged, "%s", session.ErrChanged)
+		stop = refuseChanged()
 	}
 	if stop = cmp.Or(stop, r.withinLimits(next)); stop != nil {
 		return f, nil, stop

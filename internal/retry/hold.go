@@ -15,10 +15,10 @@ func (r *recovery) hold(ctx context.Context) (release func(), stop *refusal) {
 		if err == nil {
 			release()
 		}
-		return nil, refuse(clientStopped, "%s", context.Cause(ctx))
+		return nil, refuseStopped(ctx)
 	}
 	if err != nil {
-		return nil, refuse(sessionChanged, "%s", err)
+		return nil, refuseChanged()
 	}
 	return release, nil
 }

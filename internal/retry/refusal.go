@@ -1,6 +1,11 @@
 package retry
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+
+	"github.com/hivegate/hivegate/internal/session"
+)
 
 // A reason is why a failure was final. The set is closed, since it labels a metric.
 type reason string
@@ -38,3 +43,11 @@ type refusal struct {
 func refuse(why reason, format string, args ...any) *refusal {
 	return &refusal{reason: why, detail: fmt.Sprintf(format, args...)}
 }
+
+func refuseStopped(ctx context.Context) *refusal {
+	return refuse(clientStopped, "%s", context.Cause(ctx))
+}
+
+func refuseOptedOut() *refusal { return refuse(optedOut, "the session set %s=false", session.OptOut) }
+
+func refuseChanged() *refusal { return refuse(sessionChanged, "%s", session.ErrChanged) }

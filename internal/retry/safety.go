@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hivegate/hivegate/classifier"
-	"github.com/hivegate/hivegate/internal/session"
 	"github.com/hivegate/hivegate/internal/statement"
 	"github.com/hivegate/hivegate/overlay"
 )
@@ -27,13 +26,13 @@ type task struct {
 func (r *recovery) screen(f *failure) *refusal {
 	switch class := f.facts.Failure.Class; {
 	case r.optedOut():
-		return refuse(optedOut, "the session set %s=false", session.OptOut)
+		return refuseOptedOut()
 	case class == classifier.KilledByUser || class == classifier.QueryTimeout:
 		return refuse(intended, "someone meant to stop the statement")
 	case r.Kind != statement.Read && r.Kind != statement.Write:
 		return refuse(statementKind, "only queries and writes are rerun, and this statement is of the kind %q", r.Kind)
 	case r.Session.ChangedSince(r.Mark):
-		return refuse(sessionChanged, "%s", session.ErrChanged)
+		return refuseChanged()
 	case r.rules.Observe && f.Unwatched:
 		return nil // Nothing will run, and the administrator wants to see the decision.
 	case f.Unwatched:
