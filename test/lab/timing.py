@@ -3,7 +3,8 @@
 
 import argparse
 import statistics
-from collections import defaultdict
+import sys
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from drill import CATCH_ALL, DRILL, Case, create_tables, gateway, judge, run_case
@@ -15,7 +16,7 @@ GOALS = ((SECOND, REMEDY, 1.1), (SECOND, OVERLAY, 0.5), (FIRST, OVERLAY, 1.1))
 Times = dict[tuple[str, str], list[float]]
 
 
-def run_round(number: int, cases: list[Case], hive: int, hivegate: int, times: Times) -> None:
+def run_round(number: int, cases: list[Case], hive: int, hivegate: int, times: Times, unanswered: Counter[str]) -> None:
     """A case runs all four ways before the next begins, so that a slow minute falls on each alike."""
     for index, case in enumerate(cases):
         through: list[tuple[str, int, dict[str, str]]] = [(FIRST, hivegate, {}), (SECOND, hivegate, {})]
@@ -23,17 +24,19 @@ def run_round(number: int, cases: list[Case], hive: int, hivegate: int, times: T
         for way, port, settings in through + alone if (number + index) % 2 else alone[::-1] + through:
             outcome = run_case(port, case, settings, user=f"round{number}")  # A new user has no remembered fixes.
             times[case["name"], way].append(outcome.seconds)
+            unanswered[way] += judge(case, outcome) != "answered"
             figures = f"{outcome.seconds:6.1f} s  {outcome.runs} run(s)  {judge(case, outcome)}"
             print(f"round {number}  {case['name']:36} {way:12} {figures}", flush=True)
 
 
-def report(cases: list[Case], times: Times) -> None:
+def report(cases: list[Case], times: Times, unanswered: Counter[str]) -> None:
     medians = {key: statistics.median(seconds) for key, seconds in times.items()}
     totals = {way: sum(medians[case["name"], way] for case in cases) for way in WAYS}
     print(f"\n{'median seconds':36}" + "".join(f"{way:>13}" for way in WAYS))
     for case in cases:
         print(f"{case['name']:36}" + "".join(f"{medians[case['name'], way]:13.1f}" for way in WAYS))
     print(f"{'sum':36}" + "".join(f"{totals[way]:13.1f}" for way in WAYS))
+    print(f"{'runs not answered':36}" + "".join(f"{unanswered[way]:13}" for way in WAYS))
     for way, baseline, goal in GOALS:
         print(f"{way} / {baseline}: {totals[way] / totals[baseline]:.2f} (goal: at most {goal})", flush=True)
 
@@ -49,11 +52,14 @@ def main() -> None:
         parser.error("no answerable case has such a name")
     port = free_port()
     times: Times = defaultdict(list)
+    unanswered: Counter[str] = Counter()
     with Lab(port, "4", yarn=True).running(), gateway(args.binary, port, []) as hivegate:
         create_tables(port, cases)
         for number in range(1, args.rounds + 1):
-            run_round(number, cases, port, hivegate, times)
-    report(cases, times)
+            run_round(number, cases, port, hivegate, times, unanswered)
+    report(cases, times, unanswered)
+    if unanswered[FIRST] or unanswered[SECOND]:
+        sys.exit("The gateway left a run unanswered, so its times flatter it.")
 
 
 if __name__ == "__main__":
