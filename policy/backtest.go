@@ -33,7 +33,7 @@ type Backtest struct {
 
 // NewBacktest starts a backtest of candidate.
 func NewBacktest(candidate *Set) *Backtest {
-	return &Backtest{candidate: candidate.WithShadowsLive(), changes: map[[3]string]*Change{}}
+	return &Backtest{candidate: candidate.withShadowsLive(), changes: map[[3]string]*Change{}}
 }
 
 // Replay decides once more on the facts of a stored decision.

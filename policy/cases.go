@@ -61,7 +61,7 @@ func (s *Set) LoadCases(fsys fs.FS) ([]Case, error) {
 	for _, name := range names {
 		l := loader{readDocument(fsys, name, maxTestBytes), s}
 		var file testFile
-		if l.scalar(l.root, "a test file", &file) && len(file.Cases) == 0 {
+		if l.optional(l.root, "a test file", &file) && len(file.Cases) == 0 {
 			l.complain(l.root.Line, "there are no cases")
 		}
 		for _, node := range file.Cases {
@@ -80,7 +80,7 @@ func (s *Set) LoadCases(fsys fs.FS) ([]Case, error) {
 func (l loader) testCase(node *yaml.Node) Case {
 	var file caseFile
 	var facts Facts
-	if !l.scalar(node, "a case", &file) || file.Facts != nil && !l.scalar(file.Facts, "facts", &facts) {
+	if !l.optional(node, "a case", &file) || file.Facts != nil && !l.optional(file.Facts, "facts", &facts) {
 		return Case{}
 	}
 	if file.Expect == nil || *file.Expect == (expectation{}) {
@@ -116,8 +116,8 @@ func (s *Set) Run(c Case, classify func(text string) classifier.Diagnosis) Resul
 	if c.text != "" {
 		facts.Failure = classify(c.text)
 	}
-	new(document).scalar(c.facts, "facts", &facts) // Checked by LoadCases. It adds to the diagnosis, field by field.
-	d := s.WithShadowsLive().Decide(facts)
+	new(document).optional(c.facts, "facts", &facts) // Checked by LoadCases. It adds to the diagnosis, field by field.
+	d := s.withShadowsLive().Decide(facts)
 
 	var diff differences
 	compare(&diff, "class", c.expect.Class, facts.Failure.Class)

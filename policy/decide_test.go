@@ -157,15 +157,6 @@ func TestRetriesIsSureOrNo(t *testing.T) {
 	assert.False(t, mustLoad(t, waiting("a", `failure.vertex != "Map 1"`)).Retries(classifier.TaskOOM, f))
 }
 
-func TestMatches(t *testing.T) {
-	memory, f := waiting("memory", `user == "ada"`), taskOOM(nil)
-	assert.True(t, mustLoad(t, waiting("first", "true"), memory).Matches("memory", f))
-	assert.False(t, mustLoad(t, memory).Matches("memory", Facts{}))
-	assert.False(t, mustLoad(t, memory).Matches("other", f))
-	assert.False(t, mustLoad(t, memory+"mode: shadow").Matches("memory", f))
-	assert.False(t, mustLoad(t, stopping("s", "true"), memory).Matches("memory", f))
-}
-
 func drawCondition(t *rapid.T, depth int) string {
 	if depth == 0 || rapid.Bool().Draw(t, "leaf") {
 		return rapid.SampledFrom([]string{

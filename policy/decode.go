@@ -114,8 +114,8 @@ func (d *document) decodeScalar(node *yaml.Node, what string, target reflect.Val
 	}
 }
 
-// scalar decodes an optional node, and reports whether it was there and sound.
-func (d *document) scalar(node *yaml.Node, what string, target any) bool {
+// optional decodes a node that may be nil, and reports whether it was there and sound.
+func (d *document) optional(node *yaml.Node, what string, target any) bool {
 	if node == nil {
 		return false
 	}

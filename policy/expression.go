@@ -42,7 +42,7 @@ func (x *expression) run(e *env) (any, error) {
 // expression reads one from the file, and returns it with its syntax tree, or nil if it has mistakes.
 func (l loader) expression(node *yaml.Node, what string, options ...expr.Option) (*expression, ast.Node) {
 	var source string
-	if !l.scalar(node, what, &source) {
+	if !l.optional(node, what, &source) {
 		return nil, nil
 	}
 	before := len(l.problems)

@@ -52,3 +52,11 @@ func (ps Problems) sorted() Problems {
 func unknownName(what, name string, valid []string) string {
 	return fmt.Sprintf("unknown %s %q; did you mean %q?", what, name, overlay.Nearest(name, valid))
 }
+
+func asStrings[T ~string](values []T) []string {
+	strs := make([]string, len(values))
+	for i, value := range values {
+		strs[i] = string(value)
+	}
+	return strs
+}

@@ -49,8 +49,8 @@ func (s *Set) Policy(name string) *Policy {
 	return nil
 }
 
-// WithShadowsLive returns the set as it would be if its shadow policies went live.
-func (s *Set) WithShadowsLive() *Set {
+// withShadowsLive returns the set as it would be if its shadow policies went live.
+func (s *Set) withShadowsLive() *Set {
 	live := *s
 	live.policies = s.Policies()
 	for i, p := range s.policies {

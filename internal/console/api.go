@@ -37,7 +37,7 @@ func answerJSON[T any](gather view[T]) http.HandlerFunc {
 		var answer any
 		answer, err := gather(r)
 		if err != nil {
-			status, message := explainError(err)
+			status, message := statusOf(err)
 			w.WriteHeader(status)
 			answer = apiError{message}
 		}

@@ -138,7 +138,7 @@ func mistake(status int, format string, args ...any) error {
 	return &requestError{status, fmt.Sprintf(format, args...)}
 }
 
-func explainError(err error) (status int, message string) {
+func statusOf(err error) (status int, message string) {
 	if refused, ok := errors.AsType[*requestError](err); ok {
 		return refused.status, refused.message
 	}

@@ -1,11 +1,9 @@
 package policy
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hivegate/hivegate/classifier"
-	"github.com/hivegate/hivegate/overlay"
 )
 
 // unfetched are the facts that take a side query.
@@ -21,20 +19,6 @@ func (s *Set) couldMatch(f Facts, counts func(*Policy) bool) bool {
 	e := s.newEnv(f)
 	e.unknown = unfetched
 	return slices.ContainsFunc(s.policies, func(p *Policy) bool { return counts(p) && p.when.possible(e) })
-}
-
-func (p *Policy) retriesLive() bool { return p.Mode == Live && len(p.steps) > 0 }
-func (p *Policy) stopsLive() bool   { return p.Mode == Live && len(p.steps) == 0 }
-
-// Matches reports whether the named policy is live and its condition holds, and no earlier live policy stops.
-func (s *Set) Matches(name string, f Facts) bool {
-	e := s.newEnv(f)
-	for _, p := range s.policies {
-		if (p.stopsLive() || p.retriesLive() && p.Name == name) && p.when.holds(e) {
-			return p.Name == name
-		}
-	}
-	return false
 }
 
 // Retries reports whether a failure of that class is sure to reach a live policy that retries and is not resting.
@@ -56,23 +40,4 @@ func (s *Set) Retries(class classifier.Class, f Facts) bool {
 		}
 	}
 	return false
-}
-
-// Keys lists the keys that the policy's steps name, with those that resizing a container may add.
-func (p *Policy) Keys() []string {
-	keys := map[string]bool{}
-	for _, s := range p.steps {
-		for _, setting := range s.overlay {
-			keys[setting.key] = true
-			if role, sizes := overlay.RoleOf(setting.key); sizes {
-				keys[role.OptsKey()] = true
-			}
-		}
-		if s.containerMB != nil || s.heapMB != nil {
-			for _, role := range []overlay.Role{overlay.TezTask, overlay.MRMap, overlay.MRReduce} {
-				keys[string(role)], keys[role.OptsKey()] = true, true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(keys))
 }
