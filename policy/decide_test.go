@@ -102,6 +102,13 @@ func TestALimitThatYARNNamedIsRemembered(t *testing.T) {
 	assert.False(t, set.Decide(f).Retry)
 }
 
+func TestTheLatestLimitThatYARNNamedCounts(t *testing.T) {
+	set := mustLoad(t, "name: a\nwhen: true\nretry: [{resize: {container_mb: 9000}}]")
+	f := taskOOM(overlay.Settings{containerSize: "2048"})
+	f.Earlier = []EarlierAttempt{{ClusterMaxMB: 8192}, {ClusterMaxMB: 4096}, {}}
+	assert.Equal(t, overlay.Settings{containerSize: "4096"}, set.Decide(f).Overlay)
+}
+
 func TestABrokenPolicyIsPassedOver(t *testing.T) {
 	set := mustLoad(t, waiting("index", `tables[3] == "x"`),
 		"name: sly\nwhen: true\nretry: [{overlay: {hive.query.reexecution.max.count: {expr: attempt + 1}}}]",

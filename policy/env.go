@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -112,9 +113,10 @@ func (e *env) memoryOf(role overlay.Role) memory {
 	return memory{container.MB, container.HeapMB, e.limits.MaxMB()}
 }
 
+// limits goes by the latest maximum that YARN named.
 func (s *Set) limits(f Facts) overlay.Limits {
 	named := f.Failure.Memory.ClusterMaxMB
-	for _, earlier := range f.Earlier {
+	for _, earlier := range slices.Backward(f.Earlier) {
 		named = cmp.Or(named, earlier.ClusterMaxMB)
 	}
 	return overlay.Limits{CapMB: s.capMB, ClusterMB: cmp.Or(max(named, 0), f.Settings.ClusterMaxMB()), Confirmed: named > 0}
