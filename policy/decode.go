@@ -81,11 +81,6 @@ func (d *document) decodeScalar(node *yaml.Node, what string, target reflect.Val
 		d.complain(node.Line, "%s must be a single value; put text in quotes if it starts with a bracket or holds \": \"", what)
 		return
 	}
-	if !strings.HasPrefix(node.Tag, "!!") {
-		// Otherwise `when: !a && b` would quietly lose its first word.
-		d.complain(node.Line, "%s starts with \"!\", which YAML takes for a tag; put it in quotes", what)
-		return
-	}
 	var wanted string
 	switch value := target.Addr().Interface().(type) {
 	case *bool:

@@ -70,6 +70,7 @@ func TestMistakes(t *testing.T) {
 		{"name: a\nwhen: true\nretry:\n  wait: 1s", "retry must be a list"},
 		{"name: a b\nwhen: true\nstop: x", "name must be up to 64 letters"},
 		{"name: a\nwhen: !settings_known true\nstop: x", "YAML takes for a tag"},
+		{"name: a\nwhen: ! settings_known\nstop: x", `0.yaml:2: a value starts with "!"`},
 		{step("wait: 2h"), "wait must be between"},
 		{step("overlay: {hive.map.aggr: }"), "hive.map.aggr has no value"},
 		{step("overlay: {hive.map.aggr: true, reexec.overlay.hive.map.aggr: false}"), "set twice"},

@@ -100,6 +100,7 @@ func TestMistakes(t *testing.T) {
 		"no_fixes: maybe":                     `expected true or false, not "maybe"`,
 		"backend: [a, b]":                     "expected a single value",
 		"yarn: [{a: b}]":                      "expected a list of single values",
+		"admin: !a b":                         `line 1: a value starts with "!"`,
 		"backend=a":                           "expected lines of the form `key: value`",
 		"backend: “a”":                        "line 1: a value is in curly quotes",
 		"yarn:\n\t- a":                        "line 2: this line is indented with a tab",

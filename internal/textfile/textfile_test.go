@@ -30,6 +30,8 @@ func TestParseYAML(t *testing.T) {
 		"a:\u00a0b\u00a0\nc:\n\u00a0\u00a0- d\u200b": map[string]any{"a": "b", "c": []any{"d"}},
 		"---\na: b\n---\n":                           map[string]any{"a": "b"},
 		"a: “Big” joins don’t fit":                   map[string]any{"a": "“Big” joins don’t fit"},
+		"a: '! b'\nc: !!str 1\nd: e ! f":             map[string]any{"a": "! b", "c": "1", "d": "e ! f"},
+		"a: |\n  ! b\nc:\n":                          map[string]any{"a": "! b\n", "c": nil},
 		"a: '“b”'":                                   map[string]any{"a": "“b”"},
 	} {
 		root, err := ParseYAML(text)
@@ -43,6 +45,10 @@ func TestParseYAML(t *testing.T) {
 		"a: [‘b, c’]":                   "line 1: a value is in curly quotes",
 		"a: b\nc: “d: e”":               "line 2 has curly quotes",
 		"Try: this\n```yaml\na: b\n```": "line 2: this line is a Markdown fence",
+		"a: b\nc: !d e":                 `line 2: a value starts with "!"`,
+		"a: b\nc: ! d":                  `line 2: a value starts with "!"`,
+		"a: [é, &x ! (d)]":              `line 1: a value starts with "!"`,
+		"a: 'b\u2028'\nc:\n  ! d":       `a value starts with "!"`,
 		"a:\n\t- b":                     "line 2: this line is indented with a tab",
 		"a: b\n---\nc: d":               "line 3: a second YAML document",
 		"a: b\nc: \"d\ne:":              "not valid YAML",

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -26,7 +27,7 @@ func ParseYAML(text string) (root *yaml.Node, err error) {
 			return nil, &LineError{document.Content[0].Line, "a second YAML document, but a file may have only one"}
 		default:
 			root = document.Content[0]
-			if err := checkQuotes(root); err != nil {
+			if err := checkValues(root, linesOf(text)); err != nil {
 				return nil, err
 			}
 		}
@@ -41,16 +42,50 @@ const (
 // curlyQuoted leaves alone a sentence that only starts with a quotation.
 var curlyQuoted = regexp.MustCompile(fmt.Sprintf(`(?s)^[%[1]s](.*[%[1]s]|[^%[1]s]*)$`, curlyQuotes))
 
-func checkQuotes(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode && node.Style == 0 && curlyQuoted.MatchString(node.Value) {
+// checkValues refuses what YAML accepts, but does not read as its writer meant.
+func checkValues(node *yaml.Node, lines [][]rune) error {
+	switch {
+	case node.Kind != yaml.ScalarNode:
+	case node.Style == 0 && curlyQuoted.MatchString(node.Value):
 		return &LineError{node.Line, "a value is in " + curlyAdvice}
+	case startsWithTag(node, lines): // Otherwise `when: ! a` would quietly mean `when: a`.
+		return &LineError{node.Line, `a value starts with "!", which YAML takes for a tag; put it in quotes`}
 	}
 	for _, child := range node.Content {
-		if err := checkQuotes(child); err != nil {
+		if err := checkValues(child, lines); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// startsWithTag admits YAML's own, such as !!str. It reads the text, since a lone "!" leaves no trace in the node.
+func startsWithTag(node *yaml.Node, lines [][]rune) bool {
+	if !strings.HasPrefix(node.Tag, "!!") {
+		return true
+	}
+	if node.Style&yaml.TaggedStyle != 0 || node.Line > len(lines) {
+		return false
+	}
+	line := lines[node.Line-1]
+	at := node.Column - 1
+	if node.Anchor != "" && at < len(line) && line[at] == '&' {
+		at += 1 + len(node.Anchor)
+		for at < len(line) && unicode.IsSpace(line[at]) {
+			at++
+		}
+	}
+	return at < len(line) && line[at] == '!'
+}
+
+var yamlLineEnd = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
+
+// linesOf counts lines and columns as the parser does.
+func linesOf(text string) (lines [][]rune) {
+	for _, line := range yamlLineEnd.Split(text, -1) {
+		lines = append(lines, []rune(line))
+	}
+	return lines
 }
 
 var (
