@@ -41,12 +41,13 @@ func Read(from io.Reader, limit int) (string, error) {
 	if strings.Contains(text, "\x00") {
 		return "", errors.New("not text, or UTF-16 without a byte-order mark; save it as UTF-8")
 	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, r := range text {
 		if r == '\ufffd' && !strings.HasPrefix(text[i:], "\ufffd") {
 			return "", ErrorAt(text, i, "the byte 0x%X is not UTF-8; save the file as UTF-8", text[i])
 		}
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
+	return text, nil
 }
 
 // A Fence starts the lines that chat tools put around code, and FenceAdvice is the complaint about one.

@@ -17,6 +17,7 @@ func TestRead(t *testing.T) {
 	for saved, want := range map[string]string{
 		"a\ncaf\xe9":              "line 2: the byte 0xE9 is not UTF-8",
 		"\ufeffa\ncaf\xe9":        "line 2: the byte 0xE9 is not UTF-8",
+		"a\rcaf\xe9":              "line 2: the byte 0xE9 is not UTF-8",
 		"a\x00b\x00":              "UTF-16 without a byte-order mark",
 		strings.Repeat("a", 1025): "larger than the limit of 1 KiB",
 	} {
