@@ -59,6 +59,7 @@ type document struct {
 	root     *yaml.Node // Nil if the file could not be parsed.
 	problems Problems
 	decoded  int
+	secrets  []*yaml.Node
 }
 
 func (d *document) complain(line int, format string, args ...any) {

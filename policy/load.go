@@ -41,6 +41,7 @@ func Load(fsys fs.FS, options Options) (*Set, error) {
 		l := loader{readDocument(fsys, name, maxPolicyBytes), set}
 		if l.root != nil {
 			p := l.policy()
+			p.Source = l.withoutSecrets()
 			set.policies = append(set.policies, p)
 			content = append(content, p.Revision)
 		}

@@ -141,6 +141,31 @@ func TestRevisionsFollowContent(t *testing.T) {
 	assert.Equal(t, sample, after.Policy("sample").Source)
 }
 
+func TestTheSourceHasNoSecrets(t *testing.T) {
+	const text = `name: a
+when: true
+retry:
+  - overlay:
+      fs.s3a.secret.key: &key SECRET
+      hive.map.aggr: false # Less memory.
+      mapreduce.map.java.opts: -Xmx1g
+  - overlay:
+      fs.s3a.secret.key: *key
+      hive.tez.java.opts:
+        expr: >-
+          "-Dpassword=SECRET"
+`
+	set, err := Load(folder(text), Options{AllowKeys: []string{"fs.s3a.secret.key"}})
+	require.NoError(t, err)
+	assert.Equal(t, strings.NewReplacer("&key SECRET", "&key '[withheld]'", ">-\n          \"-Dpassword=SECRET\"", "'[withheld]'").Replace(text),
+		set.Policy("a").Source)
+	assert.Equal(t, revisionOf(text), set.Policy("a").Revision)
+
+	f := taskOOM(nil)
+	f.Earlier = []EarlierAttempt{{Policy: "a", Step: 1}}
+	assert.Equal(t, overlay.Settings{"fs.s3a.secret.key": "SECRET", "hive.tez.java.opts": "-Dpassword=SECRET"}, set.Decide(f).Overlay)
+}
+
 func TestNeverFiring(t *testing.T) {
 	set := mustLoad(t,
 		waiting("contradiction", `failure.class == "task_oom" && user == "a" && failure.class == "am_lost"`),

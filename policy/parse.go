@@ -58,7 +58,7 @@ func (l loader) policy() *Policy {
 	var file policyFile
 	l.decode(l.root, "a policy", &file)
 	p := &Policy{
-		Description: strings.TrimSpace(file.Description), Mode: Live, File: l.name, Source: l.text, Revision: revisionOf(l.text),
+		Description: strings.TrimSpace(file.Description), Mode: Live, File: l.name, Revision: revisionOf(l.text),
 		advice: file.Advice, rerunWriteConflict: file.RerunWriteConflict,
 	}
 	// A field that is misspelt or malformed has been reported, and need not be called missing as well.
@@ -177,11 +177,13 @@ func (l loader) setting(key, what string, field *yaml.Node) *setting {
 		if s.computed = l.formula(file.Expr, *s); s.computed == nil {
 			return nil
 		}
+		l.noteIfSecret(key, file.Expr)
 		return s
 	}
 	if !l.optional(node, what, &s.literal) {
 		return nil
 	}
+	l.noteIfSecret(key, node)
 	var err error
 	if s.literal, err = s.check(l.set.guard, s.literal); err != nil {
 		l.complain(node.Line, "%v", err)

@@ -23,7 +23,7 @@ type Policy struct {
 	Description string
 	Mode        Mode
 	File        string
-	// Source is the file's text, and Revision its hash.
+	// Source is the file's text, less any value that may be secret. Revision is a hash of the whole text.
 	Source   string
 	Revision string
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/hivegate/hivegate/overlay"
 )
 
@@ -34,4 +36,28 @@ func (d Decision) ForAudit() Decision {
 		}
 	}
 	return d
+}
+
+// noteIfSecret takes the value of a key, or the expression that computes it.
+func (d *document) noteIfSecret(key string, value *yaml.Node) {
+	if (overlay.Settings{key: value.Value}).Redacted()[key] != value.Value {
+		d.secrets = append(d.secrets, value)
+	}
+}
+
+// withoutSecrets returns the text as it may be stored and shown. It changes the nodes, so it must come last.
+func (d *document) withoutSecrets() string {
+	if len(d.secrets) == 0 {
+		return d.text
+	}
+	for _, node := range d.secrets {
+		node.Value, node.Tag, node.Style = overlay.Withheld, "!!str", 0
+	}
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if encoder.Encode(d.root) != nil || encoder.Close() != nil {
+		return overlay.Withheld
+	}
+	return text.String()
 }
