@@ -47,8 +47,8 @@ func New(log *slog.Logger, paths ...string) *Watcher {
 }
 
 // Run calls reload after each change or SIGHUP, one call at a time, until ctx ends.
+// SIGHUP stays caught afterwards, since it would otherwise kill a process that is still draining.
 func (w *Watcher) Run(ctx context.Context, reload func()) {
-	defer signal.Stop(w.hangups)
 	var events <-chan fsnotify.Event
 	var errs <-chan error
 	if w.files != nil {
@@ -91,13 +91,8 @@ func (w *Watcher) Run(ctx context.Context, reload func()) {
 // Watches are renewed each time because a swapped link or folder leaves the old ones on the old files.
 func (w *Watcher) survey() string {
 	var state []byte
-	folders := map[string]bool{}
+	folders, links := map[string]bool{}, map[string]bool{}
 	for _, path := range w.paths {
-		for above := path; above != filepath.Dir(above); above = filepath.Dir(above) {
-			if _, err := os.Readlink(above); err == nil {
-				folders[resolved(filepath.Dir(above))] = true // Deployments swap such links.
-			}
-		}
 		files := []string{path}
 		entries, _ := os.ReadDir(path) // A file or a missing folder has none.
 		for _, entry := range entries {
@@ -106,7 +101,8 @@ func (w *Watcher) survey() string {
 			}
 		}
 		for _, file := range files {
-			folders[resolved(filepath.Dir(file))] = true
+			findLinks(file, links)
+			folders[nearestFolder(file)] = true
 			target := resolved(file)
 			info, err := os.Stat(target)
 			switch {
@@ -118,6 +114,9 @@ func (w *Watcher) survey() string {
 				folders[target] = true
 			}
 		}
+	}
+	for link := range links {
+		folders[filepath.Dir(link)] = true // Deployments swap such links.
 	}
 	w.watch(folders)
 	return string(state)
@@ -135,6 +134,36 @@ func (w *Watcher) watch(folders map[string]bool) {
 	for folder := range folders {
 		if err := w.files.Add(folder); err != nil {
 			w.log.Warn("cannot watch a folder; send SIGHUP to reload", "folder", folder, "error", err)
+		}
+	}
+}
+
+// findLinks adds every symbolic link on the way to path, and on the way to their targets.
+func findLinks(path string, links map[string]bool) {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		target, err := os.Readlink(path)
+		if err != nil {
+			continue
+		}
+		folder := resolved(filepath.Dir(path))
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(folder, target)
+		}
+		if link := filepath.Join(folder, filepath.Base(path)); !links[link] {
+			links[link] = true
+			findLinks(target, links)
+		}
+	}
+}
+
+// nearestFolder is the one that holds path or, while that is missing, the one in which it will come back.
+func nearestFolder(path string) string {
+	for {
+		path = filepath.Dir(path)
+		if folder, err := filepath.EvalSymlinks(path); err == nil {
+			return folder
+		} else if path == filepath.Dir(path) {
+			return path
 		}
 	}
 }

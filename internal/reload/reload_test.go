@@ -131,6 +131,41 @@ func TestAReleaseLinkAboveTheFolder(t *testing.T) {
 	expect(t, reloads, "2")
 }
 
+func TestAReleaseLinkBehindAnotherLink(t *testing.T) {
+	t.Parallel()
+	releases, policies := t.TempDir(), filepath.Join(t.TempDir(), "policies")
+	current := filepath.Join(releases, "current")
+	write(t, filepath.Join(releases, "1/policies/a.yaml"), "1")
+	write(t, filepath.Join(releases, "2/policies/a.yaml"), "2")
+	relink(t, "loop", filepath.Join(releases, "1/policies/loop"))
+	relink(t, "1", current)
+	relink(t, filepath.Join(current, "policies"), policies)
+	reloads := follow(t, policies, filepath.Join(policies, "a.yaml"))
+	relink(t, "2", current)
+	expect(t, reloads, "2")
+}
+
+func TestAFolderThatComesBackIsFollowedAgain(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "hivegate")
+	file := filepath.Join(dir, "config.yaml")
+	write(t, file, "1")
+	reloads := follow(t, file, file)
+	require.NoError(t, os.RemoveAll(dir))
+	expect(t, reloads, "")
+	write(t, file, "2")
+	expect(t, reloads, "2")
+}
+
+func TestHangupStaysCaughtAfterRun(t *testing.T) {
+	watcher := New(slog.New(slog.DiscardHandler))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	watcher.Run(ctx, func() {})
+	require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGHUP))
+	require.Eventually(t, func() bool { return len(watcher.hangups) == 1 }, 10*time.Second, time.Millisecond)
+}
+
 func TestHangupReloadsWithoutAChange(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "a.yaml")
 	write(t, file, "same")
