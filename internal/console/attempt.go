@@ -177,7 +177,7 @@ func tabulate(columns ...audit.Counters) (table []counterGroup) {
 			}
 		}
 	}
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(groups))) { // Tez's own come first.
+	for _, name := range groupsInOrder(groups) {
 		table = append(table, counterGroup{lastName(name), groups[name]})
 	}
 	return table

@@ -29,7 +29,7 @@ var (
 
 func builtInCounters(all map[string]map[string]int64) audit.Counters {
 	kept, room := audit.Counters{}, maxCounters
-	for _, group := range slices.Backward(slices.Sorted(maps.Keys(all))) { // HIVE, which can be long, comes after Tez's own.
+	for _, group := range groupsInOrder(all) {
 		name := group
 		if group == "org.apache.tez.common.counters.FileSystemCounter" { // The history file's name for what the log spells out.
 			name = "File System Counters"
@@ -45,6 +45,16 @@ func builtInCounters(all map[string]map[string]int64) audit.Counters {
 		}
 	}
 	return kept
+}
+
+// groupsInOrder puts Tez's own groups first, and HIVE, which can be long, last.
+func groupsInOrder[T any](groups map[string]T) []string {
+	names := slices.Sorted(maps.Keys(groups))
+	slices.Reverse(names)
+	if i := slices.Index(names, "HIVE"); i >= 0 {
+		names = append(slices.Delete(names, i, i+1), "HIVE")
+	}
+	return names
 }
 
 // bounded keeps what explains a failure: failed vertices and tasks, slow tasks, and the heap's last collections.

@@ -71,6 +71,16 @@ func TestCountersNamedAfterRowsAreDropped(t *testing.T) {
 		builtInCounters(map[string]map[string]int64{"HIVE": {"RECORDS_IN_Map_1": 1, "ada@example.com": 2}, "Bad rows": {"CARD_4111": 3}}))
 }
 
+func TestHivesCountersCrowdOutNoOthers(t *testing.T) {
+	all := map[string]map[string]int64{"HIVE": {}, "File System Counters": {"HDFS_BYTES_READ": 7}}
+	for i := range maxCounters {
+		all["HIVE"][fmt.Sprint("RECORDS_OUT_", i)] = 1
+	}
+	kept := builtInCounters(all)
+	assert.Equal(t, all["File System Counters"], kept["File System Counters"])
+	assert.Len(t, kept["HIVE"], maxCounters-1)
+}
+
 func TestGraphsFlowOneWayAndNeverOverlap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dag, vertical := &audit.DAG{}, rapid.Bool().Draw(t, "vertical")
