@@ -152,7 +152,7 @@ func compare(r *http.Request, s *audit.Store) (*comparePage, error) {
 	sides := [2]side{sideOf(r, rec, left, "down"), sideOf(r, rec, right, "down")}
 	return &comparePage{
 		Record: rec, Sides: sides, Counters: tabulate(left.Counters, right.Counters),
-		Changes: changesFor([]audit.Attempt{sides[0].Attempt, sides[1].Attempt}, 1),
+		Changes: changesBetween(sides[0].Attempt, sides[1].Attempt),
 	}, nil
 }
 

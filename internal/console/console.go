@@ -68,6 +68,7 @@ type Console struct {
 
 // New does not open the audit: requests do.
 func New(options Options) *Console {
+	options.YARN = withoutLogin(options.YARN)
 	return &Console{Options: options, audit: connection{location: options.Audit}}
 }
 

@@ -50,7 +50,8 @@ func (c *Console) policies(r *http.Request, s *audit.Store) (policyList, error) 
 	live, hits, shadows := c.Live(), byName(sums.By[audit.ByPolicy]), byName(sums.By[audit.ByShadow])
 	list := policyList{Revision: live.Policies.Revision(), Rests: live.Rests, Reload: live.Reload}
 	for _, p := range live.Policies.Policies() {
-		resting := slices.ContainsFunc(live.Rests, func(rest Rest) bool { return rest.User == "" && (rest.Policy == "" || rest.Policy == p.Name) })
+		resting := p.Mode == policy.Live &&
+			slices.ContainsFunc(live.Rests, func(rest Rest) bool { return rest.User == "" && (rest.Policy == "" || rest.Policy == p.Name) })
 		list.Policies = append(list.Policies, policyState{p.Name, p.Description, p.Mode, p.Revision, p.Source, resting, hits[p.Name], shadows[p.Name]})
 		delete(hits, p.Name)
 	}

@@ -76,7 +76,11 @@ type step struct {
 	Links        []link
 }
 
-type settingChange struct{ Key, Before, After string }
+type settingChange struct {
+	Key, Before, After string
+	// Dropped says that the gateway no longer set the key.
+	Dropped bool
+}
 
 type link struct{ Name, URL string }
 
@@ -89,9 +93,10 @@ func (c *Console) statement(r *http.Request, s *audit.Store) (*statementPage, er
 	if c.Trace != "" && rec.TraceID != "" {
 		p.Trace = strings.ReplaceAll(c.Trace, "{trace_id}", url.QueryEscape(rec.TraceID))
 	}
-	for i, attempt := range rec.Attempts {
+	var previous audit.Attempt
+	for _, attempt := range rec.Attempts {
 		dag := dags[attempt.Number]
-		next := step{Attempt: attempt, Changes: changesFor(rec.Attempts, i), Links: c.links(attempt, dag)}
+		next := step{Attempt: attempt, Changes: changesBetween(previous, attempt), Links: c.links(attempt, dag)}
 		next.HiveRerunOff = attempt.Overlay[overlay.RerunCount] == "0"
 		if dag != nil {
 			next.Graph, next.Notes = layOut(dag, graphOptions{sources: true, vertical: true}), dag.Notes
@@ -99,7 +104,7 @@ func (c *Console) statement(r *http.Request, s *audit.Store) (*statementPage, er
 		if next.Source, err = s.PolicySource(r.Context(), attempt.Revision); err != nil {
 			return nil, err
 		}
-		p.Steps = append(p.Steps, next)
+		p.Steps, previous = append(p.Steps, next), attempt
 	}
 	return p, nil
 }
@@ -117,24 +122,32 @@ func recordAndDAGs(r *http.Request, s *audit.Store) (*audit.Record, map[int]*aud
 	return rec, byAttempt, err
 }
 
-// changesFor compares what the gateway added to an attempt with what the one before ran under.
+// changesBetween compares what the gateway added to an attempt with what another ran under.
 // Turning Hive's own rerun off is routine, and is left out.
-func changesFor(attempts []audit.Attempt, i int) (changes []settingChange) {
-	var before audit.Attempt
-	if i > 0 {
-		before = attempts[i-1]
-	}
+func changesBetween(before, after audit.Attempt) (changes []settingChange) {
 	settings := before.Overlay
 	if before.Facts != nil {
 		settings = before.Facts.Settings.Merge(settings)
 	}
-	added := attempts[i].Overlay
-	for _, key := range slices.Sorted(maps.Keys(added)) {
-		if was, known := settings[key]; (!known || was != added[key]) && (key != overlay.RerunCount || added[key] != "0") {
-			changes = append(changes, settingChange{key, was, added[key]})
+	for _, key := range slices.Sorted(maps.Keys(before.Overlay.Merge(after.Overlay))) {
+		was, known := settings[key]
+		now, added := after.Overlay[key]
+		routine := key == overlay.RerunCount && (now == "0" || !added && was == "0")
+		if !routine && (!known || !added || was != now) {
+			changes = append(changes, settingChange{Key: key, Before: was, After: now, Dropped: !added})
 		}
 	}
 	return changes
+}
+
+// withoutLogin keeps the gateway's own name and password for a server off the pages.
+func withoutLogin(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	parsed.User = nil
+	return parsed.String()
 }
 
 func (c *Console) links(attempt audit.Attempt, dag *audit.DAG) (links []link) {
