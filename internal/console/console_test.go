@@ -55,6 +55,22 @@ func TestRecorderStoresAllThatWaitsAtAShutdown(t *testing.T) {
 	assert.Contains(t, dags[0].Edges, audit.Edge{From: "Map 3", To: "Map 1", Movement: "BROADCAST"})
 }
 
+func TestWhatWaitsInTheRecorderIsBoundedInSize(t *testing.T) {
+	idle := &Recorder{log: slog.New(slog.DiscardHandler), endings: make(chan Ending, maxWaiting), counts: map[audit.Source]int64{}}
+	half := strings.Repeat("x", maxWaitingBytes/2)
+	idle.Count(half, half)
+	require.Len(t, idle.counts, 1)
+	for from := range idle.counts {
+		assert.Equal(t, []int{maxNameBytes, maxNameBytes}, []int{len(from.User), len(from.Queue)})
+	}
+
+	idle.Survey(Ending{Record: &audit.Record{Statement: half}, Sightings: map[int]Sighting{1: {}}})
+	for range 2 {
+		idle.Survey(Ending{Record: &audit.Record{}, Sightings: map[int]Sighting{1: {Progress: [][]string{{half}}}}})
+	}
+	assert.Len(t, idle.endings, 2)
+}
+
 func TestBoundsKeepWhatFailed(t *testing.T) {
 	b := builder{DAG: audit.DAG{Vertices: make([]audit.Vertex, maxVertices), Tasks: make([]audit.Task, maxTasks), Heap: make([]audit.Pause, maxPauses)}}
 	b.Vertices = append(b.Vertices, audit.Vertex{Name: "Map 1", Run: audit.Run{Status: failed}})

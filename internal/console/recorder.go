@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +18,8 @@ const (
 	countEvery = 2 * time.Second
 	// maxSources bounds the counts that wait in memory; further users are counted without their names.
 	maxSources = 10000
+	// maxNameBytes is as much of a user or a queue as the audit keeps. Clients choose both.
+	maxNameBytes = 256
 	// The statements that wait for their DAGs are bounded in number and in size.
 	maxWaiting      = 256
 	maxWaitingBytes = 64 << 20
@@ -42,12 +45,20 @@ type Ending struct {
 	Classifier *classifier.Classifier
 }
 
-func (e Ending) size() (bytes int64) {
+func (e Ending) size() int64 {
+	bytes := len(e.Record.Statement)
 	for _, sighting := range e.Sightings {
-		bytes += int64(len(sighting.Plan))
-		for _, line := range sighting.Log {
-			bytes += int64(len(line))
+		bytes += len(sighting.Plan) + totalLength(sighting.Log)
+		for _, row := range sighting.Progress {
+			bytes += totalLength(row)
 		}
+	}
+	return int64(bytes)
+}
+
+func totalLength(texts []string) (bytes int) {
+	for _, text := range texts {
+		bytes += len(text)
 	}
 	return bytes
 }
@@ -86,8 +97,11 @@ func StartRecorder(location string, log *slog.Logger) *Recorder {
 
 // Count notes that a statement has ended.
 func (r *Recorder) Count(user, queue string) {
-	r.count(audit.Source{Hour: time.Now().Truncate(time.Hour), User: user, Queue: queue}, 1)
+	r.count(audit.Source{Hour: time.Now().Truncate(time.Hour), User: clip(user), Queue: clip(queue)}, 1)
 }
+
+// clip copies, since a part of a string keeps all of it in memory.
+func clip(name string) string { return strings.Clone(name[:min(len(name), maxNameBytes)]) }
 
 func (r *Recorder) count(from audit.Source, statements int64) {
 	r.mu.Lock()
