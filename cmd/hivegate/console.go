@@ -42,11 +42,10 @@ func (o observer) Recorded(record *audit.Record, sightings map[int]retry.Sightin
 }
 
 func (g *gateway) newConsole(s *settings) *console.Console {
-	options := console.Options{Audit: s.auditLocation(), Live: g.live, TezUI: s.console.tezUI, Trace: s.console.traceURL, Log: g.log}
-	if managers := s.yarn.options.URLs; len(managers) > 0 {
-		options.YARN = managers[0] // A standby redirects to the active one.
-	}
-	return console.New(options)
+	return console.New(console.Options{
+		Audit: s.auditLocation(), Live: g.live, Log: g.log,
+		YARN: g.engine.Rules().YARN.Manager(), TezUI: s.console.tezUI, Trace: s.console.traceURL,
+	})
 }
 
 func (g *gateway) live() console.Live {

@@ -292,6 +292,7 @@ func testCopy(t *testing.T, location string) {
 	require.NoError(t, source.SaveDAG(t.Context(), "a001", dagOf(3)))
 	require.NoError(t, source.Count(t.Context(), map[Source]int64{{began, "ada", "batch"}: 500}))
 	require.NoError(t, source.commit(t.Context(), saveFix(fix("x")), savePolicy(&policy.Policy{Revision: "r1", Source: "name: p"})))
+	require.NoError(t, target.commit(t.Context(), savePolicy(&policy.Policy{Revision: "r1", Source: "name: p # with a secret"})))
 	for range 2 {
 		assert.Equal(t, copyBatch+1, must(source.CopyTo(t.Context(), target)))
 		assert.Equal(t, ids(t, source, Filter{Outcome: Rescued}), ids(t, target, Filter{}))

@@ -63,7 +63,9 @@ func (tx *transaction) stored(ctx context.Context, id string) (record *Record, s
 }
 
 func savePolicy(p *policy.Policy) change {
-	return exec(`INSERT INTO policy_revisions VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, p.Revision, p.Name, asText(p.Source))
+	// What is withheld from a revision's text can grow.
+	return exec(`INSERT INTO policy_revisions AS p VALUES ($1, $2, $3) ON CONFLICT (revision) DO UPDATE SET source = excluded.source
+		WHERE p.source <> excluded.source`, p.Revision, p.Name, asText(p.Source))
 }
 
 // PolicySource returns a policy's text at a revision, which is empty unless that revision has retried something.

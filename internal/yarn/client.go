@@ -61,6 +61,9 @@ type Client struct {
 // webPage is what a URL copied from a browser has after the server's own.
 var webPage = regexp.MustCompile(`^/(?:cluster|ui2|jobhistory|applicationhistory)(?:/.*)?$`)
 
+// login finds a name and password even in what does not parse as a URL.
+var login = regexp.MustCompile(`(?s)^(\w+://)?.*@`)
+
 // New checks the options. It does not contact the cluster.
 func New(options Options) (*Client, error) {
 	if len(options.URLs) == 0 {
@@ -79,7 +82,7 @@ func New(options Options) (*Client, error) {
 	parse := func(raw string) *url.URL {
 		u, err := url.Parse(raw)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-			problems = append(problems, fmt.Errorf("%q is not a URL such as http://host:8088", raw))
+			problems = append(problems, fmt.Errorf("%q is not a URL such as http://host:8088", login.ReplaceAllString(raw, "${1}xxxxx@")))
 			return nil
 		}
 		u.Path = webPage.ReplaceAllString(u.Path, "")
@@ -98,6 +101,14 @@ func New(options Options) (*Client, error) {
 		return nil, errors.Join(problems...)
 	}
 	return c, nil
+}
+
+// Manager is the URL of the first ResourceManager, which redirects if it is a standby. It is empty for a nil Client.
+func (c *Client) Manager() string {
+	if c == nil {
+		return ""
+	}
+	return c.managers[0].String()
 }
 
 // Close drops the idle connections. It accepts a nil Client.

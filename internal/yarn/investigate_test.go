@@ -306,3 +306,16 @@ func TestNewRefusesWhatIsNoURL(t *testing.T) {
 		assert.Error(t, err, options)
 	}
 }
+
+func TestAMistypedURLKeepsItsPasswordToItself(t *testing.T) {
+	for _, raw := range []string{"ada:hunter2@rm:8088", "http://ada:hunter2/x@rm:8088", "htps://ada:p@hunter2@rm:8088"} {
+		_, err := New(Options{URLs: []string{raw}})
+		require.ErrorContains(t, err, "xxxxx@rm:8088")
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestManagerOfAPastedPage(t *testing.T) {
+	assert.Equal(t, "http://rm:8088", connect(t, Options{URLs: []string{"http://rm:8088/cluster/apps"}}).Manager())
+	assert.Empty(t, (*Client)(nil).Manager())
+}
