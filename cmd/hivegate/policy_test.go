@@ -202,6 +202,15 @@ func BenchmarkPolicyBacktest(b *testing.B) {
 	}
 }
 
+func TestPolicyCheckNamesAFileThatNotepadSavedAsText(t *testing.T) {
+	dir := editedPolicies(t, map[string]string{"50-mine.yaml.txt": "name: mine", "51-mine.YML.TXT": "name: mine", "notes.txt": ""})
+	out, err := runPolicy(t, "", "check", dir)
+	require.NoError(t, err)
+	assert.Contains(t, out, filepath.Join(dir, "50-mine.yaml.txt")+": note: ignored")
+	assert.Contains(t, out, "51-mine.YML.TXT: note: ignored")
+	assert.NotContains(t, out, "notes.txt")
+}
+
 func TestPolicyWalkthroughInTheManual(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/policies.md")
 	require.NoError(t, err)
