@@ -41,8 +41,12 @@ nfpms:
       - { src: bin/completions/hivegate.fish, dst: /usr/share/fish/vendor_completions.d/hivegate.fish }
       - { src: bin/completions/_hivegate, dst: /usr/share/zsh/vendor-completions/_hivegate, packager: deb }
       - { src: bin/completions/_hivegate, dst: /usr/share/zsh/site-functions/_hivegate, packager: rpm }
-      - { src: docs, dst: /usr/share/doc/hivegate/docs }
-      - { src: examples, dst: /usr/share/doc/hivegate/examples }
+      # rpm removes only the folders that a package lists, as `dir` and `tree` do.
+      - { dst: /etc/hivegate, type: dir, file_info: { mode: 0755 } }
+      - { dst: /usr/share/doc/hivegate, type: dir, file_info: { mode: 0755 } }
+      - { src: docs, dst: /usr/share/doc/hivegate/docs, type: tree }
+      - { src: examples, dst: /usr/share/doc/hivegate/examples, type: tree }
+      - { src: deploy, dst: /usr/share/doc/hivegate/deploy, type: tree }
     scripts:
       postinstall: packaging/postinstall.sh
       preremove: packaging/preremove.sh

@@ -80,6 +80,7 @@ func TestRelease(t *testing.T) {
 		assert.Contains(t, read(t, root, "usr/share/zsh/vendor-completions/_hivegate"), "#compdef hivegate")
 		assert.Contains(t, read(t, root, "usr/share/fish/vendor_completions.d/hivegate.fish"), "complete -c hivegate")
 		assert.FileExists(t, filepath.Join(root, "usr/share/doc/hivegate/docs/install.md"))
+		assert.FileExists(t, filepath.Join(root, "usr/share/doc/hivegate/deploy/prometheus-alerts.yaml"))
 		assert.Contains(t, run(t, root, "systemd-sysusers", "--root="+root, "--dry-run"), "hivegate")
 	})
 }
