@@ -93,6 +93,9 @@ func askAdmin(command *cobra.Command, method, path string, answer any) error {
 		return fmt.Errorf("cannot reach the gateway's --admin address: %w", err)
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusUnauthorized {
+		return errors.New("the gateway needs a name and password from its --admin-password-file: put NAME:PASSWORD in HIVEGATE_ADMIN_LOGIN")
+	}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 500))
 		return errors.New(printable(cmp.Or(strings.TrimSpace(string(text)), response.Status)))
