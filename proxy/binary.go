@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
-	"syscall"
 )
 
 // greet finds out how a new socket speaks, and serves it if that is the binary transport.
@@ -59,18 +57,4 @@ func (c *connection) serveCall() error {
 		err = c.client.Write(reply)
 	}
 	return err
-}
-
-// A refusal is why a client was turned away. The reason labels a metric.
-type refusal struct {
-	reason string
-	cause  error
-}
-
-func (s *Server) refused(client string, r *refusal) {
-	wentAway := errors.Is(r.cause, io.EOF) || errors.Is(r.cause, net.ErrClosed) || errors.Is(r.cause, syscall.ECONNRESET)
-	if !wentAway || r.reason == "backend" {
-		s.Metrics.Refusals.WithLabelValues(r.reason).Inc()
-		s.Log.Warn("refused a client", "client", client, "reason", r.reason, "error", r.cause)
-	}
 }

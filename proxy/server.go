@@ -90,6 +90,9 @@ func Start(listener net.Listener, options Options) *Server {
 		Options: options, registry: newRegistry(options.Metrics.Sessions), listener: hs2.Unpaced(listener),
 		accepted: make(chan struct{}), connections: map[*connection]struct{}{}, byUser: map[string]int{},
 	}
+	for _, reason := range refusalReasons {
+		s.Metrics.Refusals.WithLabelValues(reason)
+	}
 	s.Door.Limits, s.Door.ServerQOPs = s.Limits.Limits, s.serverQOPs()
 	s.ctx, s.halt = context.WithCancel(context.Background())
 	s.http = startHTTP(s)

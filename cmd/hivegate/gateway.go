@@ -38,7 +38,7 @@ type reloadResult struct {
 }
 
 func startGateway(ctx context.Context, s *settings, listener net.Listener, n *network, log *slog.Logger) (*gateway, error) {
-	rules, err := s.rules(n.target.Kerberos)
+	rules, err := s.rules(n.target.Kerberos, log)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +36,9 @@ func offerPolicyFolder(cmd *cobra.Command) func(args []string) (*policyFolder, e
 			s.policies = args[0]
 		}
 		folder := &policyFolder{dir: s.policies, data: s.auditLocation()}
-		folder.noteTextFiles(cmd.ErrOrStderr())
+		for _, file := range s.policiesSavedAsText() {
+			printPolicyLine(cmd.ErrOrStderr(), "%s: note: ignored, since its name ends in .txt", file)
+		}
 		folder.set, folder.classifier, err = s.loadPolicies()
 		return folder, folder.report(cmd, err)
 	}
@@ -48,17 +49,6 @@ func (f *policyFolder) files() fs.FS {
 		return policies.FS
 	}
 	return os.DirFS(f.dir)
-}
-
-// noteTextFiles names files such as a.yaml.txt. Notepad adds that ending, and Explorer hides it.
-func (f *policyFolder) noteTextFiles(out io.Writer) {
-	entries, _ := fs.ReadDir(f.files(), ".") // Loading reports a folder that cannot be read.
-	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		if !strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".yaml.txt") || strings.HasSuffix(name, ".yml.txt")) {
-			printPolicyLine(out, "%s: note: ignored, since its name ends in .txt", filepath.Join(f.dir, entry.Name()))
-		}
-	}
 }
 
 // report prints each problem in err with a path that an editor can open, and returns a summary.

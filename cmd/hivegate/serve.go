@@ -35,7 +35,7 @@ func newServeCommand() *cobra.Command {
 			if !checkOnly {
 				return serve(command, s, n, log)
 			}
-			_, err = s.rules(n.target.Kerberos)
+			_, err = s.rules(n.target.Kerberos, log)
 			if err = errors.Join(err, s.checkAdmin()); err == nil {
 				fmt.Fprintln(command.OutOrStdout(), "The settings and policies are valid.")
 			}
@@ -88,7 +88,7 @@ func (g *gateway) reload(command *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		rules, err := s.rules(g.kerberos)
+		rules, err := s.rules(g.kerberos, g.log)
 		if err != nil {
 			return err
 		}

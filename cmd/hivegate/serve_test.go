@@ -47,6 +47,9 @@ func TestServeReloads(t *testing.T) {
 	g.Signal(syscall.SIGHUP)
 	awaitLog(t, g, "reload failed", 2)
 	assert.Equal(t, []string{"42"}, session.Query("select 1"), "a broken set never replaces a good one")
+
+	save(policy+".txt", "name: join\n")
+	awaitLog(t, g, "join.yaml.txt", 1)
 }
 
 func TestServeDrainsOnSIGTERM(t *testing.T) {

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -12,11 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hivegate/hivegate/classifier"
-	"github.com/hivegate/hivegate/internal/auth"
 	"github.com/hivegate/hivegate/internal/config"
 	"github.com/hivegate/hivegate/internal/retry"
-	policies "github.com/hivegate/hivegate/policies.d"
 	"github.com/hivegate/hivegate/policy"
 	"github.com/hivegate/hivegate/proxy"
 )
@@ -161,42 +157,4 @@ func defaultDataDir() string {
 		return ""
 	}
 	return filepath.Join(home, ".local", "state", "hivegate")
-}
-
-// loadPolicies also returns the classifier whose classes the policies may name.
-func (s *settings) loadPolicies() (*policy.Set, *classifier.Classifier, error) {
-	classes, err := s.classes.load()
-	if err != nil {
-		return nil, nil, err
-	}
-	s.policy.Classes = classes.Classes()
-	var folder fs.FS = policies.FS
-	if s.policies != "" {
-		folder = os.DirFS(s.policies)
-	}
-	set, err := policy.Load(folder, s.policy)
-	return set, classes, err
-}
-
-// rules takes the credentials, if any, that YARN is asked with.
-func (s *settings) rules(kerberos *auth.Kerberos) (*retry.Rules, error) {
-	set, classes, err := s.loadPolicies()
-	if err != nil {
-		return nil, err
-	}
-	if kerberos != nil {
-		s.yarn.options.Wrap = kerberos.RoundTripper
-	}
-	cluster, err := s.yarn.client()
-	if err != nil {
-		return nil, err
-	}
-	rules := &retry.Rules{
-		Policies: set, Classifier: classes, YARN: cluster, Observe: s.mode == "observe", Limits: s.limits, FixTTL: s.fixTTL, MaxFixes: s.maxFixes,
-		KeepHiveRerun: s.keepHiveRerun, AuditLiterals: s.auditLiterals, AuditRowData: s.auditRowData,
-	}
-	if s.noFixes {
-		rules.FixTTL = 0
-	}
-	return rules, nil
 }

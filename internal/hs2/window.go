@@ -20,8 +20,8 @@ func (w *window) release() { windows.Put(w) }
 
 // fill reads until the window is full or the source has ended. Unlike io.ReadFull, it tells that end from a break.
 func (w *window) fill(from io.Reader) (part []byte, last bool, err error) {
-	filled := 0
-	for n := 0; filled < len(w) && err == nil; filled += n {
+	var filled, n int
+	for ; filled < len(w) && err == nil; filled += n {
 		n, err = from.Read(w[filled:])
 	}
 	if errors.Is(err, io.EOF) {

@@ -77,6 +77,7 @@ func NewEngine(rules *Rules, location string, tracer trace.Tracer, metrics *tele
 	e := &Engine{tracer: tracer, metrics: metrics, log: log}
 	e.journal = audit.StartJournal(location, log, e.fixes.replaceAll)
 	e.SetRules(rules)
+	metrics.NoRetries.WithLabelValues(string(gatewayBudget)) // An alert on its increase needs a zero to start from.
 	metrics.Watch("audit_writable", "1 while the audit can be written, which retries need.", func() float64 {
 		if e.AuditErr() != nil {
 			return 0

@@ -12,7 +12,7 @@ func TestHasWith(t *testing.T) {
 		"WITH c AS (select 1) select * from c": true, "((with c as (select 1) select * from c))": true,
 		"select * from (with c as (select 1) select * from c) t": true, "create table t as with c as (select 1) select * from c": true,
 		"insert into t with c as (select 1) select * from c": true,
-		"select 'with', `with`, width, without -- with": false,
+		"select 'with', `with`, width, without -- with":      false,
 	} {
 		assert.Equal(t, want, Parse(text).HasWith, text)
 	}

@@ -83,6 +83,8 @@ func TestMetricsAlertsAndDashboard(t *testing.T) {
 	require.NoError(t, err, "%s", out)
 	assert.NotContains(t, metrics, "a-users-name")
 	assert.Regexp(t, `hivegate_time_lost_seconds_total \S*[1-9]`, metrics)
+	assert.Contains(t, metrics, `hivegate_refusals_total{reason="login"} 0`)
+	assert.Contains(t, metrics, `hivegate_no_retries_total{reason="gateway_budget"} 0`)
 	manual := readFile(t, "docs/monitoring.md")
 	for _, name := range regexp.MustCompile(`hivegate_\w+`).FindAllString(dashboard+readFile(t, alerts)+manual, -1) {
 		require.Contains(t, metrics, name)
