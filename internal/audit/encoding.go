@@ -16,11 +16,11 @@ func asJSON(value any) sql.NullString {
 	return sql.NullString{String: string(encoded), Valid: err == nil}
 }
 
-// maxKeyBytes keeps a row of keys within what PostgreSQL can index.
-const maxKeyBytes = 256
+// MaxKeyBytes keeps a row of keys within what PostgreSQL can index.
+const MaxKeyBytes = 256
 
 // asKey makes a name fit for an indexed column. One that PostgreSQL refused would block every later write.
-func asKey(text string) string { return asText(text[:min(len(text), maxKeyBytes)]) }
+func asKey(text string) string { return asText(text[:min(len(text), MaxKeyBytes)]) }
 
 func asText(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")

@@ -105,7 +105,7 @@ func (s *Store) addSearch(ctx context.Context, where *conditions, f Filter) erro
 // beginning cuts a long search short, between two letters.
 func beginning(text string) string {
 	for end := range text {
-		if end >= maxKeyBytes {
+		if end >= MaxKeyBytes {
 			return text[:end]
 		}
 	}

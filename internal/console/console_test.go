@@ -61,7 +61,7 @@ func TestWhatWaitsInTheRecorderIsBoundedInSize(t *testing.T) {
 	idle.Count(half, half)
 	require.Len(t, idle.counts, 1)
 	for from := range idle.counts {
-		assert.Equal(t, []int{maxNameBytes, maxNameBytes}, []int{len(from.User), len(from.Queue)})
+		assert.Equal(t, []int{audit.MaxKeyBytes, audit.MaxKeyBytes}, []int{len(from.User), len(from.Queue)})
 	}
 
 	idle.Survey(Ending{Record: &audit.Record{Statement: half}, Sightings: map[int]Sighting{1: {}}})

@@ -18,8 +18,6 @@ const (
 	countEvery = 2 * time.Second
 	// maxSources bounds the counts that wait in memory; further users are counted without their names.
 	maxSources = 10000
-	// maxNameBytes is as much of a user or a queue as the audit keeps. Clients choose both.
-	maxNameBytes = 256
 	// The statements that wait for their DAGs are bounded in number and in size.
 	maxWaiting      = 256
 	maxWaitingBytes = 64 << 20
@@ -100,8 +98,9 @@ func (r *Recorder) Count(user, queue string) {
 	r.count(audit.Source{Hour: time.Now().Truncate(time.Hour), User: clip(user), Queue: clip(queue)}, 1)
 }
 
-// clip copies, since a part of a string keeps all of it in memory.
-func clip(name string) string { return strings.Clone(name[:min(len(name), maxNameBytes)]) }
+// clip keeps as much of a name, which clients choose, as the audit does. It copies, since
+// a part of a string keeps all of it in memory.
+func clip(name string) string { return strings.Clone(name[:min(len(name), audit.MaxKeyBytes)]) }
 
 func (r *Recorder) count(from audit.Source, statements int64) {
 	r.mu.Lock()

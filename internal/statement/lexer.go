@@ -101,17 +101,17 @@ func measure(s string) (tokenKind, int) {
 	case classes[c] == letter:
 		return word, wordLength(s)
 	case classes[c] == digit:
-		// Names may start with a digit, and the longer reading wins: 1st is a name, 1.0insert two tokens.
 		if n := skipDigits(s, 0); n < len(s) && !isWordByte(s[n]) && s[n] != '.' {
-			return numberLiteral, n
+			return numberLiteral, n // Plain integers fill long statements, and need only one reading.
 		}
+		// Names may start with a digit, and the longer reading wins: 1st is a name, 1.0insert two tokens.
 		name, number := wordLength(s), numberLength(s)
 		if name > number && !strings.EqualFold(s[:2], "0x") {
 			return word, name
 		}
 		return numberLiteral, max(name, number)
 	case classes[c] == punctuation && c != '-' && c != '/' && c != '$':
-		return symbol, 1
+		return symbol, 1 // These start nothing longer, so they skip the checks below.
 	case c == '\'' || c == '"':
 		return stringLiteral, stringLength(s)
 	case c == '`':

@@ -123,13 +123,12 @@ func survey(l lexer) findings {
 	var found findings
 	var previous token
 	for t := l.next(); t.kind != endOfText; previous, t = t, l.next() {
+		found.with = found.with || t.is("WITH")
 		switch {
 		case previous.isSymbol(';'):
 			found.severalStatements = true
 		case previous.is("AS") && (l.depth == 0 && startsQuery(t) || l.depth == 1 && t.isSymbol('(')):
-			found.asQuery, found.with = true, found.with || t.is("WITH")
-		case t.is("WITH"):
-			found.with = true
+			found.asQuery = true
 		case t.kind == word && found.writeVerb == "":
 			found.writeVerb = writeVerb(t)
 		case t.kind == stringLiteral:
